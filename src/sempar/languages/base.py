@@ -1,0 +1,94 @@
+"""All that the rest of sempar knows about a target language."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import ClassVar, NamedTuple
+
+from sempar.errors import ProgramError
+from sempar.grammar import Grammar, Tree
+
+Slots = Mapping[str, str]
+"""The literals of one utterance, by the names of the slots that stand for them."""
+
+NO_SLOTS: Slots = MappingProxyType({})
+MAX_PROGRAM_CHARACTERS = 20_000
+MAX_NESTING = 100
+
+_WORD = re.compile(r"\d+\.\d+|\w+|\S")
+
+
+class Utterance(NamedTuple):
+    """An utterance's words in their own case, with slot names in the place of literals."""
+
+    words: tuple[str, ...]
+    slots: Slots = NO_SLOTS
+
+
+class Language(ABC):
+    """Text to tree and back, tokens, sameness, and slots.
+
+    A method that takes `slots` hides those literals behind their names on the way from text, and puts
+    them back on the way to text. Past `MAX_PROGRAM_CHARACTERS` or `MAX_NESTING`, `parse` refuses.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, grammar: Grammar | None = None) -> None:
+        """A model passes the grammar that it was trained with."""
+        self.grammar = grammar or Grammar(self.asdl())
+
+    @abstractmethod
+    def asdl(self) -> str:
+        """The grammar of this language's trees."""
+
+    @abstractmethod
+    def parse(self, program: str, slots: Slots = NO_SLOTS) -> Tree:
+        """The program's tree. Raises `ProgramError`, and nothing else, for any other text."""
+
+    @abstractmethod
+    def unparse(self, tree: Tree, slots: Slots = NO_SLOTS) -> str:
+        """The text of a tree of the grammar whose tokens this language `accepts`."""
+
+    @abstractmethod
+    def accepts(self, primitive: str, token: str, slots: Slots = NO_SLOTS) -> bool:
+        """Whether the token may be a value of that primitive type. A slot's name needs its slot."""
+
+    @abstractmethod
+    def tokens(self, program: str, slots: Slots = NO_SLOTS) -> list[str]:
+        """The tokens of any text, valid or not, the same whatever its spacing."""
+
+    def join(self, tokens: Sequence[str], slots: Slots = NO_SLOTS) -> str:
+        """The inverse of `tokens`."""
+        return " ".join(tokens)
+
+    def read(self, utterance: str) -> Utterance:
+        return Utterance(tuple(_WORD.findall(utterance)))
+
+    def is_slot(self, token: str) -> bool:
+        """Whether `read` gives slots such a name. A parser may copy these but never invent them."""
+        return False
+
+    def canonical(self, program: str) -> str:
+        """One spelling for a valid program and its equivalents, which makes it easier to learn."""
+        return self.unparse(self.parse(program))
+
+    def key(self, program: str) -> str:
+        """Equal for two texts exactly when they count as the same program. Never raises."""
+        try:
+            return self.canonical(program)
+        except ProgramError:
+            return "\0" + " ".join(self.tokens(program))
+
+    def is_valid(self, program: str) -> bool:
+        try:
+            self.parse(program)
+        except ProgramError:
+            return False
+        return True
+
+
+def check_length(program: str) -> None:
+    if len(program) > MAX_PROGRAM_CHARACTERS:
+        raise ProgramError(f"it has {len(program):,} characters; the limit is {MAX_PROGRAM_CHARACTERS:,}")

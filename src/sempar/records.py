@@ -1,0 +1,50 @@
+"""The values that pass between the parts: pairs, candidates and candidate lists."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """An utterance and its program. `origin` says where it was read, as `file:line`."""
+
+    utterance: str
+    program: str
+    database: str | None = None
+    origin: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """One proposed program. `score` is its generator's natural-log probability.
+
+    Reranking sets `index` (the original position), `features` and `rerank_score`.
+    `extra` holds the keys of a candidate file that sempar does not know.
+    """
+
+    program: str
+    score: float | None = None
+    features: Mapping[str, float] = field(default_factory=dict)
+    index: int | None = None
+    rerank_score: float | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class CandidateList:
+    """The candidates for one utterance. `confidence` is the probability that the first is right."""
+
+    utterance: str
+    candidates: tuple[Candidate, ...]
+    id: str | int | None = None
+    reference: str | None = None
+    database: str | None = None
+    confidence: float | None = None
+    abstain: bool | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    origin: str = field(default="", compare=False)
+
+    @property
+    def programs(self) -> list[str]:
+        return [candidate.program for candidate in self.candidates]
