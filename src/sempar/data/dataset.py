@@ -1,0 +1,64 @@
+"""A benchmark or a user's file, in the one shape that training and evaluation take."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from sempar.data.benchmarks import BENCHMARKS, Benchmark
+from sempar.data.pairs import read_pairs
+from sempar.errors import SemparError
+from sempar.records import Example
+
+
+@dataclass(frozen=True, slots=True)
+class Dataset:
+    """`dev` and `test` may be empty. Only a benchmark knows its language, metric and database."""
+
+    name: str
+    train: tuple[Example, ...]
+    dev: tuple[Example, ...] = ()
+    test: tuple[Example, ...] = ()
+    language: str | None = None
+    metric: str | None = None
+    database: Path | None = None
+    note: str = ""
+
+    @property
+    def splits(self) -> dict[str, tuple[Example, ...]]:
+        """The splits that hold something, by name."""
+        splits = {"train": self.train, "dev": self.dev, "test": self.test}
+        return {name: examples for name, examples in splits.items() if examples}
+
+
+def load_dataset(
+    data: str | Path,
+    *,
+    dev: str | Path | None = None,
+    utterance_column: str | None = None,
+    program_column: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """The benchmark of that name, or a file of pairs, all of which is `train`.
+
+    The pairs in `dev` become the dev split, even of a benchmark. The other options go to `read_pairs`.
+    """
+    read = partial(
+        read_pairs, utterance_column=utterance_column, program_column=program_column, encoding=encoding
+    )
+    name = str(data).lower()
+    if name in BENCHMARKS and not Path(data).is_file():
+        dataset = _from_benchmark(BENCHMARKS[name])
+    elif Path(data).exists() or name == "-":
+        dataset = Dataset(Path(data).name, tuple(read(data)))
+    else:
+        raise SemparError(f"{data}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
+    return dataset if dev is None else replace(dataset, dev=tuple(read(dev)))
+
+
+def _from_benchmark(benchmark: Benchmark) -> Dataset:
+    splits = benchmark.read()
+    train, dev, test = (tuple(splits.get(name, ())) for name in ("train", "dev", "test"))
+    database = benchmark.folder / benchmark.database if benchmark.database else None
+    return Dataset(
+        benchmark.name, train, dev, test, benchmark.language, benchmark.metric, database, benchmark.note
+    )

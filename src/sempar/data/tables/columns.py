@@ -1,0 +1,154 @@
+"""Finding the header, and in it the utterance and the program."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sempar.data.tables.rows import Row
+from sempar.errors import SemparError
+from sempar.progress import log
+
+HEADER_ROWS = 30
+"""The header is one of this many first rows."""
+
+FLAGS = "--utterance-column and --program-column"
+
+# From the most telling names to the vaguest. Two columns of one rank are ambiguous.
+_UTTERANCE = (
+    "utterance",
+    "question intent nl naturallanguage nlquery nlq naturallanguagequery questiontext spiderquestion "
+    "rewrittenintent userquestion userquery sentence instruction invocation request",
+    "prompt input inputtext text source src english description",
+    "query command comment",
+)
+_PROGRAM = (
+    "program",
+    "sql sqlquery goldsql targetsql snippet code python prolog sparql regex logicalform lf mr "
+    "meaningrepresentation semanticparse cmd",
+    "query command parse formula",
+    "output target tgt completion reference gold",
+    "answer response solution label",
+)
+_DATABASE = ("database dbid db databaseid dbname databasename",)
+
+
+class Columns(NamedTuple):
+    """Positions in a row. `header` is the position of the header among the rows, if there is one."""
+
+    utterance: int
+    program: int
+    database: int | None = None
+    header: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """The columns that the user asked for, each by its name or by its number from 1."""
+
+    utterance: str | None = None
+    program: str | None = None
+
+    def find_header(self, rows: Sequence[Row]) -> int | None:
+        for position, row in enumerate(rows[:HEADER_ROWS]):
+            utterances, programs = self._choices(row)
+            numbers_only = _number(self.utterance) is not None and _number(self.program) is not None
+            if numbers_only:  # they fit any row, so they cannot tell which is the header
+                if len({*_best(row, _UTTERANCE), *_best(row, _PROGRAM)}) > 1:
+                    return position
+            elif utterances and programs:
+                return position
+        return None
+
+    def columns(self, rows: Sequence[Row]) -> Columns:
+        header = self.find_header(rows)
+        if header is None:
+            return self._unnamed(rows)
+        row = rows[header]
+        utterances, programs = self._choices(row)
+        for role, choices in ("utterance", utterances), ("program", programs):
+            if len(choices) != 1:
+                raise SemparError(
+                    f"{row.origin}: the {role} could be in any of the columns {_listed(row, choices or row.filled)}; "
+                    f"choose one with --{role}-column, by name or number"
+                )
+        databases = [found for found in _best(row, _DATABASE) if found not in utterances + programs]
+        return Columns(utterances[0], programs[0], databases[0] if databases else None, header)
+
+    def _choices(self, row: Row) -> tuple[list[int], list[int]]:
+        # A name such as `query` fits either side, so it goes to the side that has nothing better.
+        if self.utterance:
+            utterances = _asked(row, self.utterance)
+            programs = _asked(row, self.program) if self.program else _best(row, _PROGRAM, utterances)
+            return utterances, [found for found in programs if found not in utterances]
+        programs = _asked(row, self.program) if self.program else _best(row, _PROGRAM)
+        return _best(row, _UTTERANCE, programs), programs
+
+    def _unnamed(self, rows: Sequence[Row]) -> Columns:
+        """With no header that names both columns, there must be just two, or numbers for them."""
+        position, first = next(
+            ((at, row) for at, row in enumerate(rows) if len(row.filled) > 1), (0, rows[0])
+        )
+        utterance, program = _number(self.utterance), _number(self.program)
+        if utterance is not None and program is not None and utterance != program:
+            return _warn_if_named(Columns(utterance, program), rows)
+        for asked in self.utterance, self.program:
+            if asked and not _asked(first, asked):
+                raise SemparError(f"{first.origin}: no column {asked!r} among {_listed(first, first.filled)}")
+        if len(first.filled) < 2:
+            raise SemparError(
+                f"{first.origin}: found one column, and a pair needs two: an utterance and a program"
+            )
+        if len(first.filled) > 2:
+            raise SemparError(
+                f"{first.origin}: cannot tell the utterance and the program among the columns "
+                f"{_listed(first, first.filled)}; give their names or numbers with {FLAGS}"
+            )
+        left, right = first.filled
+        utterances, programs = self._choices(first)
+        if right in utterances or left in programs:
+            left, right = right, left
+        if (utterances and utterance is None) or (programs and program is None):
+            return Columns(left, right, header=position)
+        return _warn_if_named(Columns(left, right), rows)
+
+
+def _warn_if_named(columns: Columns, rows: Sequence[Row]) -> Columns:
+    """One word over a column of sentences is probably a header that we do not know."""
+    first, *others = (len(row.cell(columns.utterance).split()) for row in rows[:HEADER_ROWS])
+    if first == 1 and min(others, default=0) > 1 and rows[0].cell(columns.program).strip().isidentifier():
+        log.warning("%s: read as a pair; if it is a header, give its names with %s", rows[0].origin, FLAGS)
+    return columns
+
+
+def _plain(name: str) -> str:
+    """A name without its case, punctuation, plural, or remark in brackets."""
+    return (
+        re.sub(r"(?<=\w)\s+\(\w[^()]*\)\W*$|[\W_]", "", name[:200].casefold())
+        .replace("ies", "y")
+        .removesuffix("s")
+    )
+
+
+def _best(row: Row, ranks: Sequence[str], taken: Sequence[int] = ()) -> list[int]:
+    names = {position: _plain(row.cells[position]) for position in row.filled if position not in taken}
+    for rank in ranks:
+        if found := [position for position, name in names.items() if name in rank.split()]:
+            return found
+    return []
+
+
+def _number(asked: str | None) -> int | None:
+    return int(asked) - 1 if asked and re.fullmatch("[1-9][0-9]{0,3}", asked) else None
+
+
+def _asked(row: Row, asked: str) -> list[int]:
+    if (number := _number(asked)) is not None:
+        return [number] if number < len(row.cells) else []
+    exact = [position for position in row.filled if row.cells[position].strip() == asked]
+    return exact or [position for position in row.filled if _plain(row.cells[position]) == _plain(asked)]
+
+
+def _listed(row: Row, positions: Sequence[int]) -> str:
+    names = [f"{position + 1} {row.cells[position].strip()[:30]!r}" for position in positions]
+    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

@@ -1,0 +1,35 @@
+"""What every format is read into."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sempar.errors import SemparError
+
+MAX_ROWS = 1_000_000
+MAX_COLUMNS = 1_000
+
+
+class Row(NamedTuple):
+    origin: str
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[int]:
+        """The positions of the cells that are not blank."""
+        return [position for position, cell in enumerate(self.cells) if cell.strip()]
+
+    def cell(self, position: int) -> str:
+        return self.cells[position] if position < len(self.cells) else ""
+
+
+def collect(rows: Iterable[Row]) -> list[Row]:
+    """The rows that are not blank, within the limits."""
+    kept: list[Row] = []
+    for row in rows:
+        if len(row.cells) > MAX_COLUMNS:
+            raise SemparError(f"{row.origin}: more than the limit of {MAX_COLUMNS:,} columns")
+        if any(map(str.strip, row.cells)):
+            kept.append(row)
+        if len(kept) > MAX_ROWS:
+            raise SemparError(f"{row.origin}: more than the limit of {MAX_ROWS:,} rows")
+    return kept
