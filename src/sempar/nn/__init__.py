@@ -1,0 +1,1 @@
+"""The networks, with one training loop and one beam search."""

@@ -1,0 +1,1 @@
+"""The parsers, which turn an utterance into a list of candidates."""

@@ -1,0 +1,53 @@
+"""The metrics that count what is right: whole programs, tokens or answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sempar.execution import Executor
+from sempar.languages import Language
+from sempar.metrics.base import Metric
+
+
+class ExactMatch(Metric):
+    """The same program as the reference, by the language's own rule."""
+
+    name = "exact"
+
+    def __init__(self, language: Language) -> None:
+        self.language = language
+
+    def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:
+        key = self.language.key(reference)
+        return np.array([(self.language.key(program) == key, 1) for program in programs])
+
+
+class TokenAccuracy(Metric):
+    """The share of the reference's positions at which the program has the same token."""
+
+    name = "token"
+
+    def __init__(self, language: Language) -> None:
+        self.language = language
+
+    def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:
+        wanted = self.language.tokens(reference)
+        matches = (sum(map(str.__eq__, self.language.tokens(program), wanted)) for program in programs)
+        return np.array([(count, len(wanted)) for count in matches])
+
+    def unanswered(self, reference: str) -> np.ndarray:
+        return np.array([0.0, len(self.language.tokens(reference))])
+
+
+class ExecutionAccuracy(Metric):
+    """The same answer as the reference. A reference that fails makes every candidate wrong."""
+
+    name = "execution"
+
+    def __init__(self, executor: Executor) -> None:
+        self.executor = executor
+
+    def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:
+        wanted = self.executor.run(reference, database)
+        results = (self.executor.run(program, database) for program in programs)
+        return np.array([(self.executor.matches(result, wanted, reference), 1) for result in results])

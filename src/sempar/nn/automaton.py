@@ -1,0 +1,54 @@
+"""A grammar's transition tables as tensors."""
+
+import torch
+from torch import Tensor, nn
+
+from sempar.grammar import DONE, Kind, TransitionSystem
+from sempar.languages import Language
+from sempar.nn.vocabulary import Symbols
+
+
+class Automaton(nn.Module):
+    """By state: `field`, `primitive` (0 if composite), `after_value`, `after_reduce` and `awaits`.
+
+    By symbol: `first`, the state that it pushes. The masks are kept by type, of which there are few.
+    """
+
+    field: Tensor
+    primitive: Tensor
+    after_value: Tensor
+    after_reduce: Tensor
+    awaits: Tensor
+    first: Tensor
+    masks: Tensor
+
+    def __init__(self, language: Language, system: TransitionSystem, symbols: Symbols) -> None:
+        super().__init__()
+        self.start, self.field_count, self.symbol_count = system.start, system.field_count, len(symbols)
+        primitives = {name: index for index, name in enumerate(language.grammar.primitives, 1)}
+        kinds = {(state.type, state.may_reduce): index for index, state in enumerate(system.states)}
+        rows = {kind: row for row, kind in enumerate(kinds)}
+
+        def allowed(state: int, symbol: int) -> bool:
+            action = symbols.actions[symbol]
+            if not system.allows(state, action):
+                return False
+            if action.kind is not Kind.TOKEN or symbol == Symbols.UNKNOWN:
+                return True
+            return language.accepts(system.states[state].type, action.value)
+
+        tables = {
+            "field": [state.field for state in system.states],
+            "primitive": [primitives.get(state.type, 0) for state in system.states],
+            "after_value": [state.after_value for state in system.states],
+            "after_reduce": [state.after_reduce for state in system.states],
+            "awaits": [rows[state.type, state.may_reduce] for state in system.states],
+            "first": [system.first[value] if kind is Kind.APPLY else DONE for kind, value in symbols.actions],
+            "masks": [[allowed(state, symbol) for symbol in range(len(symbols))] for state in kinds.values()],
+        }
+        for name, table in tables.items():
+            self.register_buffer(name, torch.tensor(table), persistent=False)
+
+    def allowed(self, states: Tensor) -> Tensor:
+        """(rows,) states -> (rows, symbols) whether each symbol may be generated."""
+        return self.masks.index_select(0, self.awaits[states])

@@ -1,0 +1,37 @@
+"""Where networks run, and how a run is made repeatable."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def has_fast_bfloat16(device: torch.device) -> bool:
+    """On processors only: these networks are too small for a GPU to gain from it."""
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def repeatable(seed: int) -> Iterator[None]:
+    """Seeds torch and fixes the order of its sums, then gives the caller's settings back.
+
+    One thread makes the result independent of the number of cores; a second gains little at these sizes.
+    """
+    threads, deterministic = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
+    with torch.random.fork_rng(range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        torch.set_num_threads(1)
+        if torch.cuda.is_available():
+            os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+            torch.use_deterministic_algorithms(True, warn_only=True)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+            if torch.cuda.is_available():
+                torch.use_deterministic_algorithms(deterministic)

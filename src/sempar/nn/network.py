@@ -1,0 +1,133 @@
+"""The attentional encoder-decoder with copying. Both parsers and the reconstruction model are this."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sempar.nn.automaton import Automaton
+from sempar.nn.batch import Batch, Sources
+from sempar.nn.encoder import Encoder
+from sempar.nn.options import NetworkOptions
+from sempar.nn.recurrence import Recurrence
+from sempar.nn.vocabulary import Symbols
+
+IMPOSSIBLE = -1e9
+"""The log-probability of what is masked. It is finite so that gradients are too."""
+
+_FIELD_EMBEDDING = 64
+
+
+class Memory(NamedTuple):
+    """The encoded sources. `values` are already multiplied by their half of the readout matrix."""
+
+    keys: Tensor  # (batch, length or 1, hidden)
+    values: Tensor  # as keys
+    padding: Tensor  # (batch, 1, length or 1), 0 or -inf
+    pointers: Tensor | None  # (batch, length, hidden); None if nothing can be copied
+    cell: Tensor  # (batch, hidden)
+
+
+class Network(nn.Module):
+    def __init__(self, options: NetworkOptions, word_count: int, automaton: Automaton) -> None:
+        super().__init__()
+        self.options, self.automaton = options, automaton
+        hidden, embedding = options.hidden, options.embedding
+        self.encoder = Encoder(options, word_count)
+        self.bridge = nn.Linear(hidden, hidden)
+        self.key = nn.Linear(hidden, hidden, bias=False) if options.attention == "bilinear" else nn.Identity()
+        self.value = nn.Linear(hidden, hidden, bias=False)
+        self.symbols = nn.Embedding(automaton.symbol_count + 1, embedding)  # the last one starts a target
+        self.fields = nn.Embedding(automaton.field_count, _FIELD_EMBEDDING) if options.parent_feeding else None
+        self.input = nn.Linear(embedding + _FIELD_EMBEDDING * options.parent_feeding, 4 * hidden)
+        fed = hidden * (1 + options.input_feeding + options.parent_feeding)
+        self.recurrent = nn.Linear(fed, 4 * hidden, bias=False)
+        self.readout = nn.Linear(hidden, hidden, bias=False)
+        self.query = nn.Linear(hidden, embedding, bias=False)
+        self.symbol_bias = nn.Parameter(torch.zeros(automaton.symbol_count))
+        self.pointer = nn.Linear(hidden, hidden, bias=False)
+        self.copy_gate = nn.Linear(hidden, 1)
+        for module in self.modules():
+            if isinstance(module, nn.Embedding):
+                nn.init.normal_(module.weight, std=0.1)
+            elif isinstance(module, nn.Linear):
+                nn.init.xavier_normal_(module.weight)
+
+    @property
+    def device(self) -> torch.device:
+        return self.symbol_bias.device
+
+    def encode(self, sources: Sources) -> Memory:
+        dtype = self.symbol_bias.dtype
+        states, summary = self.encoder(sources)
+        states = states.contiguous()
+        cell = self.bridge(summary).to(dtype)
+        pointers = self.pointer(states).to(dtype) if sources.copyable.any() else None
+        if self.options.attention == "none":
+            blank = torch.zeros_like(cell)[:, None]
+            return Memory(blank, blank, blank[:, :, :1], pointers, cell)
+        beyond = torch.arange(states.shape[1], device=self.device) >= sources.lengths[:, None, None]
+        padding = torch.zeros_like(beyond, dtype=dtype).masked_fill(beyond, -torch.inf)
+        return Memory(self.key(states).to(dtype), self.value(states).to(dtype), padding, pointers, cell)
+
+    def drive(self, previous: Tensor, states: Tensor) -> Tensor:
+        """(rows,) previous outcomes (-1 at the start) and states -> (rows, 4 hidden) input to the gates."""
+        count = self.automaton.symbol_count
+        symbols = torch.where(previous >= count, Symbols.UNKNOWN, previous) % (count + 1)
+        embedded = self.symbols(symbols)
+        if self.fields is not None:
+            embedded = torch.cat([embedded, self.fields(self.automaton.field[states])], 1)
+        return self.input(embedded).to(self.symbol_bias.dtype)
+
+    def generate(self, outputs: Tensor, allowed: Tensor) -> Tensor:
+        """(rows, hidden), (rows, symbols) -> (rows, symbols) log-probabilities, given no copying."""
+        logits = functional.linear(self.query(outputs), self.symbols.weight[:-1], self.symbol_bias)
+        return logits.to(outputs.dtype).masked_fill(~allowed, IMPOSSIBLE).log_softmax(1)
+
+    def copy(self, outputs: Tensor, scores: Tensor, copyable: Tensor) -> tuple[Tensor, Tensor]:
+        """The log-probabilities of not copying (rows, 1), and of copying each word (rows, length).
+
+        outputs (rows, hidden); the pointer's scores and what is copyable (rows, length).
+        """
+        gate = self.copy_gate(outputs).to(outputs.dtype).masked_fill(~copyable.any(1, True), IMPOSSIBLE)
+        positions = scores.to(outputs.dtype).masked_fill(~copyable, IMPOSSIBLE).log_softmax(1)
+        return functional.logsigmoid(-gate), functional.logsigmoid(gate) + positions
+
+    def forward(self, batch: Batch, smoothing: float = 0.0) -> Tensor:
+        """(batch,) log-probabilities of the targets under teacher forcing, in the examples' own order."""
+        memory = self.encode(batch.sources)
+        outputs = self._decode(batch, memory)
+        allowed = self.automaton.allowed(batch.states)
+        generated = self.generate(outputs, allowed)
+        symbols = torch.where(batch.outcomes < allowed.shape[1], batch.outcomes, Symbols.UNKNOWN)[:, None]
+        symbols = torch.where(allowed.gather(1, symbols), symbols, Symbols.UNKNOWN)
+        steps = generated.gather(1, symbols)
+        primitive = self.automaton.primitive[batch.states]
+        if memory.pointers is not None:
+            scores = (batch.unpacked(outputs) @ memory.pointers.mT)[batch.example, batch.step]
+            copyable = batch.sources.copyable[batch.example, :, primitive]
+            stay, copied = self.copy(outputs, scores, copyable)
+            hits = copyable & (batch.sources.outcomes[batch.example] == batch.outcomes[:, None])
+            # A word that can be copied is not the unknown token.
+            steps = (steps + stay).masked_fill(hits.any(1, True) & (symbols == Symbols.UNKNOWN), IMPOSSIBLE)
+            steps = torch.cat([steps, copied.masked_fill(~hits, IMPOSSIBLE)], 1)
+        steps = steps.logsumexp(1)
+        if smoothing:
+            uniform = (generated * allowed).sum(1) / allowed.sum(1)
+            steps = torch.where(primitive > 0, steps.lerp(uniform, smoothing), steps)
+        return steps.new_zeros(len(batch.order)).index_add(0, batch.order[batch.example], steps)
+
+    def _decode(self, batch: Batch, memory: Memory) -> Tensor:
+        """(rows, hidden) attentional vectors."""
+        drive = self.drive(batch.previous, batch.states)
+        kept = drive.new_ones(len(drive), self.options.hidden)
+        if self.training:
+            kept = (torch.rand_like(kept) >= self.options.dropout) / (1 - self.options.dropout)
+        device = self.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else drive.dtype
+        weights = self.recurrent.weight.to(dtype), self.readout.weight.to(dtype)
+        with torch.autocast(device, enabled=False):
+            start = memory.cell.tanh(), memory.cell
+            attended = memory.keys, memory.values, memory.padding
+            return Recurrence.apply(drive, *weights, *start, *attended, kept, batch, self.options)

@@ -1,0 +1,149 @@
+"""A network with its vocabularies: words in, trees out."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+
+from sempar.grammar import Action, Kind, TransitionSystem, Tree
+from sempar.languages import Language, Utterance
+from sempar.nn.automaton import Automaton
+from sempar.nn.batch import Batch, Pair, Source, Sources, Target, by_length
+from sempar.nn.hardware import repeatable
+from sempar.nn.network import Network
+from sempar.nn.options import NetworkOptions
+from sempar.nn.run import Run
+from sempar.nn.search import beam_search
+from sempar.nn.stored import Stored
+from sempar.nn.training import Curve, Task, fit, load_weights, weights_of
+from sempar.nn.vocabulary import Symbols, Words, frequent
+
+Sample = tuple[Utterance, tuple[Tree, ...]]
+"""An input and the trees to give for it, one after another. Only recombination makes more than one."""
+
+_SEARCH_ROWS = 512
+_SCORING_BATCH = 64
+
+
+class Derivation(NamedTuple):
+    tree: Tree
+    score: float
+
+
+class Transducer:
+    """Make one with `train` or `restore`. `curve` is the record of its training."""
+
+    def __init__(
+        self, language: Language, options: NetworkOptions, words: Sequence[str], tokens: Sequence[str]
+    ) -> None:
+        self.language, self.options = language, options
+        self.system = TransitionSystem(language.grammar)
+        self.words, self.symbols = Words(words), Symbols(language.grammar, tokens)
+        self.network = Network(options, len(self.words), Automaton(language, self.system, self.symbols))
+        self.curve: Curve = []
+
+    @classmethod
+    def train(
+        cls,
+        language: Language,
+        options: NetworkOptions,
+        samples: Sequence[Sample],
+        run: Run,
+        dev: Sequence[Sample] = (),
+        extra: Callable[[random.Random], Sequence[Sample]] | None = None,
+    ) -> Self:
+        """With `dev`, keeps the epoch of lowest perplexity. `extra` makes more samples for each epoch."""
+        system = TransitionSystem(language.grammar)
+        actions = (step.action for _, trees in samples for tree in trees for step in system.steps(tree))
+        tokens = frequent((value for kind, value in actions if kind is Kind.TOKEN), options.min_count)
+        words = frequent((word.lower() for text, _ in samples for word in text.words), options.min_count)
+        with repeatable(run.seed_for("start")):
+            self = cls(language, options, words, tokens)
+        pairs, dev_pairs = ([self.pair(*sample) for sample in part] for part in (samples, dev))
+
+        def items(rng: random.Random) -> list[Pair]:
+            return pairs + [self.pair(*sample) for sample in (extra(rng) if extra else ())]
+
+        def losses(batch: Sequence[Pair]) -> torch.Tensor:
+            return -self.network(Batch.of(batch, self.network.device), options.label_smoothing)
+
+        def perplexity() -> float:
+            return math.exp(-sum(self._score(dev_pairs)) / sum(map(_steps, dev_pairs)))
+
+        inputs = language.grammar.text, samples, dev
+        self.curve = fit(self.network, Task(items, _steps, losses, inputs, perplexity if dev else None), options, run)
+        return self
+
+    def store(self) -> Stored:
+        description = {"words": self.words.known, "tokens": self.symbols.tokens, "curve": self.curve}
+        return Stored(description, weights_of(self.network))
+
+    @classmethod
+    def restore(cls, language: Language, options: NetworkOptions, stored: Stored) -> Self:
+        with repeatable(0):
+            self = cls(language, options, stored.description["words"], stored.description["tokens"])
+        load_weights(self.network, stored.arrays)
+        self.curve = stored.description["curve"]
+        return self
+
+    def score(self, inputs: Sequence[tuple[Utterance, Tree]]) -> list[float]:
+        """The log-probability of each tree, given its input."""
+        return self._score([self.pair(utterance, (tree,)) for utterance, tree in inputs])
+
+    @torch.inference_mode()
+    def _score(self, pairs: Sequence[Pair]) -> list[float]:
+        scores = np.zeros(len(pairs))
+        for batch in by_length([_steps(pair) + len(pair.source.words) for pair in pairs], _SCORING_BATCH):
+            scores[batch] = self.network(Batch.of([pairs[i] for i in batch], self.network.device)).tolist()
+        return scores.tolist()
+
+    def search(self, utterances: Sequence[Utterance], width: int, max_steps: int) -> list[list[Derivation]]:
+        """The trees that beam search finishes for each input, best first."""
+        found: list[list[Derivation]] = [[] for _ in utterances]
+        for batch in by_length([len(text.words) for text in utterances], max(1, _SEARCH_ROWS // width)):
+            sources = Sources.of([self.source(utterances[i]) for i in batch], self.network.device)
+            for index, hypotheses in zip(batch, beam_search(self.network, sources, width, max_steps), strict=True):
+                actions = self.symbols.actions + [Action(Kind.TOKEN, word) for word in utterances[index].words]
+                for score, outcomes in hypotheses:
+                    found[index].append(Derivation(self.system.tree(actions[i] for i in outcomes), score))
+        return found
+
+    def source(self, utterance: Utterance) -> Source:
+        words, slots = utterance.words or ("",), utterance.slots
+        outcomes = self._copy_outcomes(words)
+        copyable = np.zeros((len(words), 1 + len(self.language.grammar.primitives)), dtype=bool)
+        for position, word in enumerate(utterance.words):
+            # Slots can only be copied, so they are copyable even where words are not.
+            if self.options.copying or word in slots:
+                primitives = self.language.grammar.primitives
+                copyable[position, 1:] = [self.language.accepts(name, word, slots) for name in primitives]
+        return Source(
+            np.array([self.words[word] for word in words]),
+            np.array([Words.shape(word) for word in words]),
+            np.array([outcomes[Action(Kind.TOKEN, word)] for word in words]),
+            copyable,
+        )
+
+    def pair(self, utterance: Utterance, trees: Sequence[Tree]) -> Pair:
+        copies = self._copy_outcomes(utterance.words)
+        rows: list[tuple[int, int, int]] = []
+        for tree in trees:
+            start = len(rows)
+            for action, state, parent in self.system.steps(tree):
+                outcome = copies.get(action) or self.symbols.ids.get(action, Symbols.UNKNOWN)
+                rows.append((outcome, state, parent + start if parent >= 0 else -1))
+        return Pair(self.source(utterance), Target(*np.array(rows).T))
+
+    def _copy_outcomes(self, words: Sequence[str]) -> dict[Action, int]:
+        outcomes: dict[Action, int] = {}
+        for outcome, word in enumerate(words, len(self.symbols)):
+            action = Action(Kind.TOKEN, word)
+            outcomes.setdefault(action, self.symbols.ids.get(action, outcome))
+        return outcomes
+
+
+def _steps(pair: Pair) -> int:
+    return len(pair.target.outcomes)

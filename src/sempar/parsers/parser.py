@@ -1,0 +1,77 @@
+"""The tree parser (TranX) and the sequence parser, which is the same parser over a flat grammar."""
+
+import random
+from collections.abc import Sequence
+from typing import Self
+
+from sempar.errors import ProgramError, SemparError
+from sempar.grammar import Tree
+from sempar.languages import Language, Utterance
+from sempar.languages.flat import Flat
+from sempar.nn.run import Run
+from sempar.nn.stored import Stored
+from sempar.nn.transducer import Derivation, Sample, Transducer
+from sempar.parsers.options import ParserOptions
+from sempar.records import Candidate, Example
+
+
+class Parser:
+    def __init__(self, language: Language, options: ParserOptions, transducer: Transducer) -> None:
+        self.language, self.options, self.transducer = language, options, transducer
+        self.view = transducer.language
+
+    @classmethod
+    def train(cls, language: Language, options: ParserOptions, pairs: Sequence[Example], run: Run) -> Self:
+        """Every program must be valid."""
+        view = _view(language, options)
+
+        def sample(utterance: Utterance, *programs: str) -> Sample:
+            spelt = map(language.canonical, programs) if options.canonical else programs
+            return utterance, tuple(view.parse(program, utterance.slots) for program in spelt)
+
+        extra = None
+        samples = [sample(language.read(pair.utterance), pair.program) for pair in pairs]
+        return cls(language, options, Transducer.train(view, options, samples, run, extra=extra))
+
+    def store(self) -> Stored:
+        return self.transducer.store()
+
+    @classmethod
+    def restore(cls, language: Language, options: ParserOptions, stored: Stored) -> Self:
+        return cls(language, options, Transducer.restore(_view(language, options), options, stored))
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """log p(program | utterance) for each (utterance, valid program), by teacher forcing."""
+        read = ((self.language.read(utterance), program) for utterance, program in pairs)
+        return self.transducer.score([(text, self.view.parse(program, text.slots)) for text, program in read])
+
+    def propose(self, utterances: Sequence[str], beam: int | None = None) -> list[tuple[Candidate, ...]]:
+        """Each utterance's distinct programs, best first."""
+        texts = [self.language.read(utterance) for utterance in utterances]
+        found = self.transducer.search(texts, beam or self.options.beam, self.options.max_actions)
+        return [self._candidates(text, derivations) for text, derivations in zip(texts, found, strict=True)]
+
+    def _candidates(self, text: Utterance, derivations: Sequence[Derivation]) -> tuple[Candidate, ...]:
+        scores: dict[str, float] = {}
+        respelt: dict[str, Tree] = {}
+        for tree, score in derivations:
+            try:
+                program = self.view.unparse(tree, text.slots)
+                own_tree = self.view.parse(program, text.slots)
+            except (ProgramError, RecursionError):  # it is past the language's limits of size or nesting
+                continue
+            if own_tree == tree:
+                scores[program] = score
+            else:
+                respelt[program] = own_tree
+        # Two trees can print alike. A program's score is that of the tree that it parses to.
+        respelt = {program: tree for program, tree in respelt.items() if program not in scores}
+        scores |= zip(respelt, self.transducer.score([(text, tree) for tree in respelt.values()]), strict=True)
+        distinct: dict[str, Candidate] = {}
+        for program in sorted(scores, key=lambda program: -scores[program]):
+            distinct.setdefault(self.language.key(program), Candidate(program, scores[program]))
+        return tuple(distinct.values())
+
+
+def _view(language: Language, options: ParserOptions) -> Language:
+    return Flat(language) if options.kind == "sequence" else language
