@@ -3,15 +3,15 @@
 import os
 import random
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from sempar.data.json_text import json_records
-from sempar.data.text import read_lines, read_text
+from sempar.data.json_text import read_records
+from sempar.data.text import read_lines
 from sempar.errors import SemparError
 from sempar.records import Example
 
@@ -60,10 +60,6 @@ class Benchmark:
             ) from None
 
 
-def _records(path: Path) -> Iterator[tuple[str, Any]]:
-    return json_records(read_text(path), str(path))
-
-
 def _tab_separated(*paths: Path) -> Splits:
     splits: dict[str, list[Example]] = {path.stem: [] for path in paths}
     for path in paths:
@@ -86,7 +82,7 @@ def _conala(train: Path, test: Path) -> Splits:
         return Example(record["rewritten_intent"] or record["intent"], record["snippet"], origin=origin)
 
     questions: dict[int, list[Example]] = {}
-    for origin, record in _records(train):
+    for origin, record in read_records(train):
         questions.setdefault(record["question_id"], []).append(example(origin, record))
     # Answers to one question are near copies, so dev takes whole questions. Of `Random`'s methods, only
     # `random` is promised to give the same numbers in every version of Python.
@@ -98,7 +94,7 @@ def _conala(train: Path, test: Path) -> Splits:
     return {
         "train": [pair for pairs in questions.values() for pair in pairs],
         "dev": dev,
-        "test": [example(*found) for found in _records(test)],
+        "test": [example(*found) for found in read_records(test)],
     }
 
 
@@ -107,7 +103,7 @@ def _geo_sql(path: Path) -> Splits:
         return re.sub(r"\w+", lambda word: values.get(word[0], word[0]), template)
 
     splits: dict[str, list[Example]] = {"train": [], "dev": [], "test": []}
-    for origin, query in _records(path):
+    for origin, query in read_records(path):
         for sentence in query["sentences"]:
             given = sentence["variables"]
             values = {each["name"]: given.get(each["name"]) or each["example"] for each in query["variables"]}
@@ -122,7 +118,7 @@ def _spider(path: Path) -> Splits:
     return {
         "train": [
             Example(record["SpiderQuestion"], record["query"], record["db_id"], origin)
-            for origin, record in _records(path)
+            for origin, record in read_records(path)
         ]
     }
 

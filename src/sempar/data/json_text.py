@@ -2,26 +2,42 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sempar.data.text import read_lines
+from sempar.data.text import joined, name_of, read_lines
 from sempar.errors import SemparError
 
 _DECODER = json.JSONDecoder(strict=False)
 _ARRAY_OF_RECORDS = re.compile(r"\s*\[(?=\s*[\[{\]])")
+_SPREAD = re.compile(r"\s*(\[|\{\s*$)")  # an array, or an object that is laid out over several lines
 _GAP = re.compile(r"[\s,]*")
 
 
-def read_json_lines(path: str | Path) -> Iterator[tuple[str, Any]]:
-    """Streams the origin and the value of each line that is not blank."""
-    for origin, line in read_lines(path):
+def stream_records(lines: Iterable[tuple[str, str]], path: str | Path) -> Iterator[tuple[str, Any]]:
+    """Like `json_records`, but JSON Lines are taken a line at a time and so may be of any size."""
+    lines = iter(lines)
+    head = []
+    for origin, line in lines:
+        head.append((origin, line))
+        if line.strip():
+            break
+    if head and _SPREAD.match(head[-1][1]):
+        yield from json_records(joined(chain(head, lines), path), name_of(path))
+        return
+    for origin, line in chain(head, lines):
         if line.strip():
             try:
-                yield origin, _DECODER.decode(line)
+                value = _DECODER.decode(line)
             except (ValueError, RecursionError) as error:
-                raise SemparError(f"{origin}: not JSON Lines, one record a line: {_cause(error)}") from None
+                raise SemparError(f"{origin}: not valid JSON: {_cause(error)}") from None
+            yield origin, value
+
+
+def read_records(path: str | Path) -> Iterator[tuple[str, Any]]:
+    return stream_records(read_lines(path), path)
 
 
 def json_records(text: str, name: str) -> Iterator[tuple[str, Any]]:

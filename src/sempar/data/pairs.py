@@ -38,10 +38,10 @@ def read_pairs(
 
 
 def _read_rows(path: Path, wanted: Wanted, encoding: str | None) -> list[Row]:
-    suffix = path.suffix.lower()
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".xlsx", ".xlsm"):
         return read_workbook(path, wanted)
-    if suffix in (".xls", ".ods", ".numbers", ".parquet", ".gz", ".zip"):
+    if suffix in (".xls", ".ods", ".numbers", ".parquet", ".zip"):
         raise SemparError(f"{path}: cannot read {suffix} files; save it as xlsx, CSV, TSV or JSON")
     text = read_text(path, encoding)
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):

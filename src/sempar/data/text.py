@@ -1,9 +1,13 @@
 """Text files as numbered lines. The one place where bytes become text."""
 
+import gzip
 import io
 import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from sempar.errors import SemparError
 
@@ -22,39 +26,55 @@ def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[tuple[
     """Each line's origin, `file:line`, and its text without the line end."""
     name, number = name_of(path), 0
     try:
-        piped = str(path) == STANDARD_INPUT
-        file = io.TextIOWrapper(sys.stdin.buffer if piped else Path(path).open("rb"), encoding or "utf-8")
-        try:
+        with _opened(path, encoding or "utf-8") as file:
             while line := file.readline(MAX_LINE_CHARACTERS + 1):
                 number += 1
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise SemparError(f"{name}:{number}: the line is over {MAX_LINE_CHARACTERS:,} characters")
                 if "\0" in line:
-                    raise SemparError(f"{name}:{number}: a NUL byte, so not UTF-8 text; save it as UTF-8")
+                    raise SemparError(
+                        f"{name}:{number}: has a NUL byte; save it as text with the encoding UTF-8"
+                    )
                 # Files joined with `cat` have byte-order marks beyond the first line.
                 yield f"{name}:{number}", line.removesuffix("\n").removeprefix("\ufeff")
-        finally:
-            file.detach() if piped else file.close()
     except UnicodeDecodeError as error:
         number += error.object.count(b"\n", 0, error.start) + 1
         raise SemparError(
             f"{name}:{number}: not {error.encoding.upper()} text (byte 0x{error.object[error.start]:02x}); "
             "save the file with the encoding UTF-8"
         ) from None
-    except (LookupError, UnicodeError) as error:
+    except (LookupError, UnicodeError, EOFError, zlib.error) as error:
         raise SemparError(f"{name}: {error}") from None
     except OSError as error:
         raise SemparError(f"{name}: {error.strerror or error}") from None
+
+
+@contextmanager
+def _opened(path: str | Path, encoding: str) -> Iterator[IO[str]]:
+    if str(path) == STANDARD_INPUT:
+        piped = io.TextIOWrapper(sys.stdin.buffer, encoding)
+        try:
+            yield piped
+        finally:
+            piped.detach()  # or standard input would be closed with it
+    else:
+        opener = gzip.open if str(path).endswith(".gz") else open
+        with opener(path, "rt", encoding=encoding) as file:
+            yield file
 
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
     """A whole file, with `\\n` at the end of each line."""
     if Path(path).is_file():
         check_size(path, Path(path).stat().st_size)
+    return joined(read_lines(path, encoding), path)
+
+
+def joined(lines: Iterable[tuple[str, str]], path: str | Path) -> str:
     text = io.StringIO()
-    for _, line in read_lines(path, encoding):
+    for _, line in lines:
         text.write(line + "\n")
-        check_size(path, text.tell() - 1)  # a pipe has no size to ask for
+        check_size(path, text.tell() - 1)  # a pipe or an archive does not say its size beforehand
     return text.getvalue()
 
 

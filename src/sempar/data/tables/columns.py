@@ -69,8 +69,8 @@ class Wanted:
         for role, choices in ("utterance", utterances), ("program", programs):
             if len(choices) != 1:
                 raise SemparError(
-                    f"{row.origin}: the {role} could be in any of the columns {_listed(row, choices or row.filled)}; "
-                    f"choose one with --{role}-column, by name or number"
+                    f"{row.origin}: the {role} could be in any of the columns "
+                    f"{_listed(row, choices or row.filled)}; choose with --{role}-column, by name or number"
                 )
         databases = [found for found in _best(row, _DATABASE) if found not in utterances + programs]
         return Columns(utterances[0], programs[0], databases[0] if databases else None, header)

@@ -1,6 +1,6 @@
 """JSON and JSON Lines: objects under a header made of their keys, or arrays as they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -37,7 +37,7 @@ def _text(value: Any) -> str:
 
 def _unwrapped(origin: str, value: Any) -> Iterator[tuple[str, Any]]:
     """The records of a file that is one object: `{"data": [...]}`, a list for each column, or one record."""
-    records = None
+    records: Iterable[Any] | None = None
     if isinstance(value, dict) and value:
         nested = {key: each for key, each in value.items() if each and isinstance(each, list | dict)}
         lists = [key for key, each in nested.items() if isinstance(each, list) and isinstance(each[0], dict)]

@@ -1,0 +1,161 @@
+"""Candidate lists as JSON Lines."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from sempar.data.json_text import read_records
+from sempar.data.text import STANDARD_INPUT, read_lines
+from sempar.errors import SemparError
+from sempar.records import Candidate, CandidateList
+
+IMPOSSIBLE = -9999.0
+"""The score in place of minus infinity, which JSON cannot hold and arithmetic cannot weigh."""
+
+_LIST_KEYS = frozenset({"id", "utterance", "reference", "database", "confidence", "abstain", "candidates"})
+CANDIDATE_KEYS = frozenset({"program", "score", "features", "index", "rerank_score"})
+_KINDS = {str: "a string", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
+_PEEK_CHARACTERS = 2**16
+
+
+def read_candidates(path: str | Path) -> Iterator[CandidateList]:
+    """Streams a file's lists. `-` is standard input."""
+    for origin, record in read_records(path):
+        yield from_record(record, origin)
+
+
+def holds_candidates(path: str | Path) -> bool:
+    """Whether this is a candidate file and not pairs. A pipe can be read only once, so it counts as one."""
+    if str(path) == STANDARD_INPUT or Path(path).is_fifo():
+        return True
+    if not Path(path).is_file():
+        return False
+    start = ""
+    try:
+        for _, line in read_lines(path):
+            start += line.strip() or " "
+            if len(start) > _PEEK_CHARACTERS:
+                break
+    except SemparError:  # the file's reader will say why
+        pass
+    return start.lstrip().startswith(("{", "[")) and bool(re.search(r'"candidates"\s*:', start))
+
+
+def from_record(record: Any, origin: str = "record") -> CandidateList:
+    """The list that a JSON value stands for. Errors start with `origin`."""
+    try:
+        if not isinstance(record, dict):
+            raise SemparError(
+                f'a record must be an object with "utterance" and "candidates", not {_shown(record)}'
+            )
+        identifier = record.get("id")
+        return CandidateList(
+            utterance=_required(record, "utterance", str),
+            candidates=tuple(
+                _candidate(*each) for each in enumerate(_required(record, "candidates", list), 1)
+            ),
+            id=identifier if type(identifier) is int else _optional(record, "id", str),
+            reference=_optional(record, "reference", str),
+            database=_optional(record, "database", str),
+            confidence=_number(record.get("confidence"), "confidence"),
+            abstain=_optional(record, "abstain", bool),
+            extra={key: value for key, value in record.items() if key not in _LIST_KEYS},
+            origin=origin,
+        )
+    except SemparError as error:
+        raise SemparError(f"{origin}: {error}") from None
+
+
+def to_record(candidates: CandidateList) -> dict[str, Any]:
+    """The inverse of `from_record`. What is not set is left out."""
+    known = _without_none(
+        id=candidates.id,
+        utterance=candidates.utterance,
+        reference=candidates.reference,
+        database=candidates.database,
+        confidence=candidates.confidence,
+        abstain=candidates.abstain,
+    )
+    return {**known, **candidates.extra, "candidates": [_written(each) for each in candidates.candidates]}
+
+
+def to_line(candidates: CandidateList) -> str:
+    """One line of ASCII, without its line end, so that any stream can take it whatever the text holds."""
+    try:
+        return json.dumps(to_record(candidates))
+    except RecursionError:
+        raise SemparError(f"{candidates.origin}: the record is nested too deeply") from None
+
+
+def _candidate(number: int, value: Any) -> Candidate:
+    if isinstance(value, str):
+        return Candidate(value)
+    try:
+        if not isinstance(value, dict):
+            raise SemparError(f'it must be a string or an object with "program", not {_shown(value)}')
+        score = value.get("score")
+        features = _optional(value, "features", dict) or {}
+        return Candidate(
+            program=_required(value, "program", str),
+            score=IMPOSSIBLE if score == -math.inf else _number(score, "score"),
+            features={
+                name: found for name, each in features.items() if (found := _feature(each, name)) is not None
+            },
+            index=_optional(value, "index", int),
+            rerank_score=_number(value.get("rerank_score"), "rerank_score"),
+            extra={key: each for key, each in value.items() if key not in CANDIDATE_KEYS},
+        )
+    except SemparError as error:
+        raise SemparError(f"candidate {number}: {error}") from None
+
+
+def _written(candidate: Candidate) -> dict[str, Any]:
+    known = _without_none(
+        program=candidate.program,
+        score=candidate.score,
+        index=candidate.index,
+        rerank_score=candidate.rerank_score,
+    )
+    if candidate.features or candidate.rerank_score is not None:
+        known["features"] = dict(candidate.features)
+    return {**known, **candidate.extra}
+
+
+def _without_none(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _required(record: Mapping[str, Any], key: str, kind: type) -> Any:
+    if key not in record:
+        raise SemparError(f'"{key}" is missing; the keys are {_shown(list(record), 120)}')
+    if not isinstance(record[key], kind):
+        raise SemparError(f'"{key}" must be {_KINDS[kind]}, not {_shown(record[key])}')
+    return record[key]
+
+
+def _optional(record: Mapping[str, Any], key: str, kind: type) -> Any:
+    return None if record.get(key) is None else _required(record, key, kind)
+
+
+def _feature(value: Any, name: str) -> float | None:
+    return float(value) if isinstance(value, bool) else _number(value, name)
+
+
+def _number(value: Any, name: str) -> float | None:
+    if value is None:
+        return None
+    # The comparison fails for NaN, and for integers too large to be a float.
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e308:
+        raise SemparError(f'"{name}" must be a finite number or null, not {_shown(value)}')
+    return float(value)
+
+
+def _shown(value: Any, limit: int = 40) -> str:
+    try:
+        text = json.dumps(value, default=repr)
+    except RecursionError:
+        return "a deeply nested value"
+    return text if len(text) <= limit else text[:limit] + "..."

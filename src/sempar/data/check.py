@@ -1,0 +1,151 @@
+"""What is wrong with a dataset, found before any training."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+
+from sempar.data.dataset import Dataset
+from sempar.errors import ProgramError
+from sempar.execution.base import Executor
+from sempar.grammar import Kind, TransitionSystem
+from sempar.languages import Language
+from sempar.progress import progress_bar
+from sempar.records import Example
+
+Group = tuple[Example, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    example: Example
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.example.origin}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
+class SplitReport:
+    """A group of `duplicates` repeats a pair; one of `contradictions` gives an utterance several programs."""
+
+    name: str
+    examples: int
+    do_not_parse: tuple[Fault, ...]
+    do_not_round_trip: tuple[Fault, ...]
+    do_not_run: tuple[Fault, ...]
+    return_nothing: Group
+    duplicates: tuple[Group, ...]
+    contradictions: tuple[Group, ...]
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        return self.do_not_parse + self.do_not_round_trip + self.do_not_run
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    """The examples of the `later` split whose utterance, or whole pair, is also in the `earlier` one."""
+
+    earlier: str
+    later: str
+    utterances: Group
+    pairs: Group
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    splits: tuple[SplitReport, ...]
+    overlaps: tuple[Overlap, ...]
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        return tuple(fault for split in self.splits for fault in split.faults)
+
+
+def check(dataset: Dataset, language: Language, executor: Executor | None = None) -> Report:
+    """Programs are run only if there is an `executor`."""
+    checker = _Checker(language, executor)
+    splits = dataset.splits
+    reports = tuple(checker.split(name, examples) for name, examples in splits.items())
+    overlaps = []
+    for earlier, later in combinations(splits, 2):
+        if utterances := _shared(splits[earlier], splits[later], _question):
+            overlaps.append(
+                Overlap(earlier, later, utterances, _shared(splits[earlier], utterances, checker.pair))
+            )
+    return Report(reports, tuple(overlaps))
+
+
+class _Checker:
+    def __init__(self, language: Language, executor: Executor | None) -> None:
+        self.language = language
+        self.system = TransitionSystem(language.grammar)
+        self.key = cache(language.key)
+        self.executor = executor
+
+    def pair(self, example: Example) -> Hashable:
+        return _question(example), self.key(example.program)
+
+    def split(self, name: str, examples: Sequence[Example]) -> SplitReport:
+        unparsed, changed, failed, empty = [], [], [], []
+        with progress_bar(f"Checking {name}", len(examples)) as advance:
+            for example in examples:
+                try:
+                    if reason := self._round_trip(example):
+                        changed.append(Fault(example, reason))
+                except ProgramError as error:
+                    unparsed.append(Fault(example, str(error)))
+                if self.executor:
+                    result = self.executor.run(example.program, example.database)
+                    if result.error is not None:
+                        failed.append(Fault(example, result.error))
+                    elif not result.answer:
+                        empty.append(example)
+                advance(1)
+        return SplitReport(
+            name=name,
+            examples=len(examples),
+            do_not_parse=tuple(unparsed),
+            do_not_round_trip=tuple(changed),
+            do_not_run=tuple(failed),
+            return_nothing=tuple(empty),
+            duplicates=_repeated(examples, self.pair),
+            contradictions=tuple(
+                group for group in _repeated(examples, _question) if len(set(map(self.pair, group))) > 1
+            ),
+        )
+
+    def _round_trip(self, example: Example) -> str | None:
+        """Why a parser could not write the program, if so. Raises `ProgramError` if it does not parse."""
+        slots = self.language.read(example.utterance).slots
+        tree = self.language.parse(example.program, slots)
+        try:
+            steps = self.system.steps(tree)
+            written = self.language.unparse(self.system.tree(step.action for step in steps), slots)
+        except ProgramError as error:
+            return str(error)
+        for action, state, _ in steps:
+            primitive = self.system.states[state].type
+            if action.kind is Kind.TOKEN and not self.language.accepts(primitive, action.value, slots):
+                return f"a parser may not write {action.value!r} as {primitive}"
+        return None if self.key(written) == self.key(example.program) else f"it comes back as {written!r}"
+
+
+def _question(example: Example) -> Hashable:
+    # Case is kept: "print x" and "print X" rightly have different programs.
+    return " ".join(example.utterance.split()), example.database
+
+
+def _repeated(examples: Iterable[Example], key: Callable[[Example], Hashable]) -> tuple[Group, ...]:
+    groups: dict[Hashable, list[Example]] = {}
+    for example in examples:
+        groups.setdefault(key(example), []).append(example)
+    return tuple(tuple(group) for group in groups.values() if len(group) > 1)
+
+
+def _shared(
+    earlier: Iterable[Example], later: Iterable[Example], key: Callable[[Example], Hashable]
+) -> Group:
+    seen = set(map(key, earlier))
+    return tuple(example for example in later if key(example) in seen)

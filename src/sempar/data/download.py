@@ -1,0 +1,78 @@
+"""Fetching a benchmark's files from where their authors published them."""
+
+import hashlib
+import time
+import tomllib
+from http.client import HTTPException
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+from urllib.request import urlopen
+
+from sempar.data.benchmarks import BENCHMARKS
+from sempar.errors import SemparError
+from sempar.files import write_atomically
+from sempar.progress import progress_bar
+
+SILENCE_SECONDS = 30.0
+FILE_SECONDS = 600.0
+
+
+class Source(NamedTuple):
+    file: str
+    size: int
+    sha256: str
+    url: str
+
+    def matches(self, content: bytes) -> bool:
+        return hashlib.sha256(content).hexdigest() == self.sha256
+
+
+def sources(name: str) -> list[Source]:
+    table = tomllib.loads(resources.files("sempar.data").joinpath("sources.toml").read_text("utf-8"))
+    return [Source(**entry) for entry in table[name]]
+
+
+def download(name: str) -> Path:
+    """Fetches the files that are missing or differ from their hash, and returns the benchmark's folder."""
+    benchmark = BENCHMARKS.get(name.lower())
+    if benchmark is None:
+        raise SemparError(f"unknown benchmark {name!r}: choose from {', '.join(BENCHMARKS)}")
+    for source in sources(benchmark.name):
+        path = benchmark.folder / source.file
+        try:
+            if not (
+                path.is_file() and path.stat().st_size == source.size and source.matches(path.read_bytes())
+            ):
+                write_atomically(path, _fetch(source))
+        except OSError as error:
+            raise SemparError(
+                f"{path}: {error.strerror}; set SEMPAR_DATA to a folder that you can write"
+            ) from None
+    return benchmark.folder
+
+
+def _fetch(source: Source) -> bytes:
+    """Held in memory until it is checked: the largest file has a few megabytes."""
+    failure = f"cannot download {source.file} from {source.url}"
+    deadline = time.monotonic() + FILE_SECONDS
+    content = bytearray()
+    try:
+        with (
+            urlopen(source.url, timeout=SILENCE_SECONDS) as reply,
+            progress_bar(source.file, source.size) as advance,
+        ):
+            while chunk := reply.read1(2**16):
+                content += chunk
+                if len(content) > source.size:
+                    raise SemparError(f"{failure}: it is longer than the expected {source.size:,} bytes")
+                if time.monotonic() > deadline:
+                    raise SemparError(f"{failure}: timed out after {FILE_SECONDS:.0f} seconds")
+                advance(len(chunk))
+    except (OSError, HTTPException) as error:
+        raise SemparError(f"{failure}: {error}") from None
+    if len(content) < source.size:
+        raise SemparError(f"{failure}: it ended after {len(content):,} of {source.size:,} bytes")
+    if not source.matches(bytes(content)):
+        raise SemparError(f"{failure}: its SHA-256 is not the expected {source.sha256}")
+    return bytes(content)

@@ -1,0 +1,98 @@
+"""Moses, cdec, Travatar and Marian: fields between `|||`."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from sempar.data.nbest.inputs import Inputs, join_numbered
+from sempar.data.nbest.values import candidate, number
+from sempar.data.text import read_lines
+from sempar.errors import SemparError
+from sempar.records import Candidate, CandidateList
+
+# Spaces are optional, so in a longer run of bars the first one or two belong to the text.
+_BARS = re.compile(r"\|\|\|(?=(?:\|\|\|){0,3}(?!\|))")
+_SEGMENT_MARK = re.compile(r"(?<!\S)\|\d+-\d+\|(?: |$)")
+_ENTITIES = {
+    "&amp;": "&",
+    "&#124;": "|",
+    "&bar;": "|",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&apos;": "'",
+    "&quot;": '"',
+    "&#91;": "[",
+    "&#93;": "]",
+}
+_ENTITY = re.compile("|".join(_ENTITIES))
+
+
+def read_moses(inputs: Inputs) -> list[CandidateList]:
+    def build(origin: str, text: str, features: str, total: str, *more: str) -> Candidate:
+        return candidate(text, number(total, origin), _features(features, origin), fields=list(more))
+
+    return _read(inputs, "id ||| text ||| features ||| total", build)
+
+
+def read_travatar(inputs: Inputs) -> list[CandidateList]:
+    def build(origin: str, text: str, total: str, features: str, *more: str) -> Candidate:
+        return candidate(text, number(total, origin), _features(features, origin), fields=list(more))
+
+    return _read(inputs, "id ||| text ||| total ||| features", build)
+
+
+def read_marian(inputs: Inputs) -> list[CandidateList]:
+    def build(origin: str, text: str, *fields: str) -> Candidate:
+        *more, named, last = fields
+        total = number(last, origin)  # may be divided by a power of the length; F0 never is
+        features = _features(named, origin)
+        score = features.pop("F0", total)
+        return candidate(text, score, {**features, "total": total}, fields=more)
+
+    return _read(inputs, "id ||| text ||| features ||| total", build)
+
+
+def _read(inputs: Inputs, layout: str, build: Callable[..., Candidate]) -> list[CandidateList]:
+    found: dict[int, tuple[str, list[Candidate]]] = {}
+    for origin, line in read_lines(inputs.path):
+        if not line.strip():
+            continue
+        fields = [field.strip() for field in _BARS.split(line)]
+        if len(fields) < 4 or not re.fullmatch("[0-9]{1,9}", fields[0]):
+            raise SemparError(f"{origin}: expected `{layout}`, not {line[:40]!r}")
+        text = _unescaped(_SEGMENT_MARK.sub("", fields[1]).strip())
+        found.setdefault(int(fields[0]), (origin, []))[1].append(build(origin, text, *fields[2:]))
+    lists = {
+        key: CandidateList("", tuple(each), str(key), origin=origin) for key, (origin, each) in found.items()
+    }
+    # The same tools will have escaped the utterances and the references.
+    return [
+        replace(
+            each,
+            utterance=_unescaped(each.utterance),
+            reference=each.reference and _unescaped(each.reference),
+        )
+        for each in join_numbered(lists, inputs)
+    ]
+
+
+def _unescaped(text: str) -> str:
+    """Not `html.unescape`, which would also change code such as `a&copy`."""
+    return _ENTITY.sub(lambda entity: _ENTITIES[entity[0]], text)
+
+
+def _features(text: str, origin: str) -> dict[str, float]:
+    """From `lm: -4 -5`, `LM0= -4` or `lm=-4`. The values of a label with several are numbered from 0."""
+    values: dict[str, list[float]] = {}
+    label = "feature"
+    for word in text.split():
+        if word.endswith((":", "=")):
+            label = word[:-1]
+            continue
+        name, _, value = word.rpartition("=")
+        values.setdefault(name or label, []).append(number(value, origin, "value of a feature"))
+    return {
+        label if len(numbers) == 1 else f"{label}_{position}": value
+        for label, numbers in values.items()
+        for position, value in enumerate(numbers)
+    }
