@@ -1,0 +1,84 @@
+"""Shapes to trees: each node takes the shortest of its forms that the grammar allows in its place."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from sempar.errors import ProgramError
+from sempar.grammar import Constructor, Grammar, Tree, Value
+from sempar.languages.base import MAX_NESTING
+from sempar.languages.python.grammar import node_name
+from sempar.languages.python.literals import MAX_DIGITS, PRIMITIVES
+from sempar.languages.python.shapes import Shape, shape_of
+
+_UNBOUNDED = float("inf")
+_REFUSALS = {
+    "number": f"a number has more than {MAX_DIGITS:,} digits",
+    "string": "a string holds a lone surrogate",
+}
+
+
+class _Form:
+    """A constructor, and how it shares out a node's values among its fields."""
+
+    def __init__(self, rule: Constructor) -> None:
+        self.rule = rule
+        self.least = Counter(field.name for field in rule.fields if field.cardinality in ("", "+"))
+        self.most: dict[str, float] = {}
+        self.shares: list[slice] = []
+        for field in rule.fields:
+            taken = int(self.most.get(field.name, 0))
+            is_list = field.cardinality in ("*", "+")
+            self.most[field.name] = _UNBOUNDED if is_list else taken + 1
+            self.shares.append(slice(taken, None if is_list else taken + 1))
+
+    def fits(self, fields: Mapping[str, list[Any]]) -> bool:
+        return self.least.keys() <= fields.keys() and all(
+            self.least[name] <= len(values) <= self.most.get(name, 0) for name, values in fields.items()
+        )
+
+
+class TreeBuilder:
+    def __init__(self, grammar: Grammar) -> None:
+        self._forms: dict[tuple[str, str], list[_Form]] = {}
+        forms = [_Form(rule) for rule in grammar.constructors.values()]
+        for form in sorted(forms, key=lambda form: sum(bool(each.cardinality) for each in form.rule.fields)):
+            for kind, names in grammar.types.items():
+                if form.rule.name in names:
+                    self._forms.setdefault((kind, node_name(form.rule.name)), []).append(form)
+
+    def build(self, root: Shape, kind: str, spellings: Mapping[str, str]) -> Tree:
+        """`spellings` gives the numbers that keep an unusual spelling, such as `0xff` for `255`."""
+        return self._tree(root, kind, spellings, 0)
+
+    def _tree(self, node: Shape, kind: str, spellings: Mapping[str, str], depth: int) -> Tree:
+        if depth > MAX_NESTING:
+            raise ProgramError(f"it is nested more than {MAX_NESTING} deep")
+        fields = {
+            name: value if isinstance(value, list) else [value]
+            for name, value in node.fields.items()
+            if value is not None and value != []
+        }
+        for form in self._forms.get((kind, node.name), ()):
+            if form.fits(fields):
+                break
+        else:
+            having = f" with {', '.join(fields)}" if fields else ""
+            raise ProgramError(f"the grammar has no {node.name}{having} as {kind}")
+        built = []
+        for field, share in zip(form.rule.fields, form.shares, strict=True):
+            values: list[Value] = []
+            for value in fields.get(field.name, ())[share]:
+                if isinstance(value, str):
+                    values.append(_token(value, field.type, spellings))
+                else:
+                    child = value if isinstance(value, Shape) else shape_of(value)
+                    values.append(self._tree(child, field.type, spellings, depth + 1))
+            built.append(tuple(values))
+        return Tree(form.rule.name, tuple(built))
+
+
+def _token(text: str, primitive: str, spellings: Mapping[str, str]) -> str:
+    if not PRIMITIVES[primitive](text):
+        raise ProgramError(_REFUSALS.get(primitive, f"{text!r} cannot be a name here"))
+    return spellings.get(text, text) if primitive == "number" else text
