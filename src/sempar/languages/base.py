@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree
@@ -24,6 +24,16 @@ class Utterance(NamedTuple):
 
     words: tuple[str, ...]
     slots: Slots = NO_SLOTS
+
+
+class Splicer(Protocol):
+    """Puts one program in the place of another's entity, which is given by its tokens."""
+
+    def roles(self, tree: Tree, entity: Sequence[str] | None = None) -> frozenset[str]:
+        """Labels for how the program uses the entity, or else its answer. Types are induced from them."""
+
+    def splice(self, outer: Tree, entity: Sequence[str], inner: Tree) -> Tree | None:
+        """The canonical tree of `outer` about the answer of `inner`, or None if the entity must stay."""
 
 
 class Language(ABC):
@@ -69,6 +79,10 @@ class Language(ABC):
     def is_slot(self, token: str) -> bool:
         """Whether `read` gives slots such a name. A parser may copy these but never invent them."""
         return False
+
+    def splicer(self) -> Splicer | None:
+        """What recombination needs in order to nest this language's programs, if they can be nested."""
+        return None
 
     def canonical(self, program: str) -> str:
         """One spelling for a valid program and its equivalents, which makes it easier to learn."""

@@ -1,0 +1,75 @@
+"""One query in the place of another's entity.
+
+A query is `answer(V, Goal)`. It names an entity with the goal `const(V, kind(name))` or `V = kind(name)`.
+"""
+
+from collections.abc import Sequence
+
+from sempar.grammar import Tree
+from sempar.languages.prolog.quoting import unescape
+from sempar.languages.prolog.terms import (
+    ANYTHING,
+    Sort,
+    Term,
+    conjoin,
+    conjuncts,
+    renamed,
+    subterms,
+    with_canonical_variables,
+)
+from sempar.languages.prolog.trees import to_term, to_tree
+
+
+class QuerySplicer:
+    """A role is an argument place that the answer's or the entity's variable fills, such as `loc/2:1`."""
+
+    def roles(self, tree: Tree, entity: Sequence[str] | None = None) -> frozenset[str]:
+        query = to_term(tree)
+        naming = _naming(query, entity) if entity else query
+        if not _is_query(query) or naming is None:
+            return frozenset()
+        return frozenset(
+            f"{goal.name}/{len(goal.args)}:{place}"
+            for goal in subterms(query.args[1])
+            for place, arg in enumerate(goal.args, 1)
+            if arg == naming.args[0] and not _is_naming(goal)
+        )
+
+    def splice(self, outer: Tree, entity: Sequence[str], inner: Tree) -> Tree | None:
+        host, guest = to_term(outer), to_term(inner)
+        naming = _naming(host, entity)
+        if not (_is_query(host) and _is_query(guest)) or naming is None or not _stands_alone(naming, host):
+            return None
+        shared = {guest.args[0].name: naming.args[0].name}
+        goal = renamed(guest.args[1], lambda name: shared.get(name, f"{name}'"))
+        return to_tree(with_canonical_variables(_replace(host, naming, goal)))
+
+
+def _is_query(term: Term) -> bool:
+    return term.is_call("answer", 2) and term.args[0].is_variable
+
+
+def _is_naming(goal: Term) -> bool:
+    return (goal.is_call("const", 2) or goal.is_call("=", 2)) and goal.args[0].is_variable
+
+
+def _naming(query: Term, entity: Sequence[str]) -> Term | None:
+    """The goal that names the entity, if there is just one."""
+    name = Term(Sort.ATOM, unescape(" ".join(entity)))
+    goals = [goal for goal in subterms(query) if _is_naming(goal) and name in subterms(goal.args[1])]
+    return goals[0] if len(goals) == 1 else None
+
+
+def _stands_alone(naming: Term, query: Term) -> bool:
+    """False for "austin texas" and "the state of texas": the rest would not suit a phrase."""
+    variable, entity = naming.args
+    qualified = any(arg != ANYTHING for arg in entity.args[1:])
+    described = any(goal.args == (variable,) for goal in subterms(query))
+    return not (qualified or described or variable == query.args[0])
+
+
+def _replace(term: Term, old: Term, new: Term) -> Term:
+    if term == old:
+        return new
+    term = term._replace(args=tuple([_replace(arg, old, new) for arg in term.args]))
+    return conjoin(conjuncts(term)) if term.sort is Sort.CONJUNCTION else term
