@@ -1,4 +1,4 @@
-"""Text to the interpreter's nodes. A line that cannot stand alone is completed, parsed and taken out again."""
+"""Text to the interpreter's nodes. A fragment is completed, parsed, and taken out again."""
 
 import ast
 import re
@@ -7,6 +7,7 @@ import warnings
 from sempar.errors import ProgramError
 from sempar.languages.base import check_length
 from sempar.languages.python.shapes import Shape, shape, shape_of
+from sempar.languages.python.tokens import indent_lines
 
 _FILE = "<sempar>"
 _START = re.compile(r"(?:[ \t\f]*+(?:#[^\r\n]*+)?[\r\n])*+([ \t]*)(@|\w*)")
@@ -15,7 +16,7 @@ _FILLER = "__sempar_filler__"
 # By a fragment's first word: the line that must come before it.
 _BEFORE = {"elif": "if _: _", "else": "if _: _", "except": "try: _", "finally": "try: _", "case": "match _:"}
 # And what may be missing after it, besides a body.
-_AFTER = {
+_AFTER: dict[str, list[tuple[str, ...]]] = {
     "try": [(f"finally: {_FILLER}",), (f" {_FILLER}", f"finally: {_FILLER}")],
     "@": [(f"def {_FILLER}(): {_FILLER}",), (f" {_FILLER}",)],
     "match": [(f" case _: {_FILLER}",)],
@@ -37,7 +38,7 @@ def parse_quietly(source: str) -> list[ast.stmt]:
 
 
 def read_source(program: str) -> Shape:
-    """A program, or a fragment: there, a block that is missing is an empty list."""
+    """The shape of a program, or of a fragment, which lacks the blocks that the text lacks."""
     check_length(program)
     start = _START.match(program)
     assert start
@@ -46,7 +47,7 @@ def read_source(program: str) -> Shape:
     if not text or text[0] == "#":
         raise ProgramError("it is empty")
     first_error = None
-    for before, after in _completions(word, text.endswith(":")):
+    for before, after in _completions(word, text[-1]):
         try:
             statements = _parse_between(before, text, after, indent)
         except SyntaxError as error:
@@ -59,17 +60,18 @@ def read_source(program: str) -> Shape:
     raise ProgramError(f"it is not Python: {first_error.msg}")
 
 
-def _completions(word: str, is_header: bool) -> list[tuple[str, tuple[str, ...]]]:
-    afters = _AFTER.get(word, [(f" {_FILLER}",)])
-    completions = [(_BEFORE.get(word, ""), after) for after in (afters if is_header else [(), *afters])]
+def _completions(word: str, last: str) -> list[tuple[str, tuple[str, ...]]]:
+    """What to try before and after a text, given its first word and its last character."""
+    # After a backslash, the filler would become a part of the line.
+    afters = [] if last == "\\" else _AFTER.get(word, [(f" {_FILLER}",)])
+    completions = [(_BEFORE.get(word, ""), after) for after in (afters if last == ":" else [(), *afters])]
     return [("", ()), *completions] if word == "case" else completions  # `case` is also a name
 
 
 def _parse_between(before: str, text: str, after: tuple[str, ...], indent: str) -> list[ast.stmt]:
     if before == _BEFORE["case"]:
-        margin = "" if indent else " "
-        lines = [margin + line for line in (indent + text).split("\n") + [indent + line for line in after]]
-        return parse_quietly("\n".join([before, *lines]))
+        clause = "\n".join(indent + line for line in (text, *after))
+        return parse_quietly(f"{before}\n{clause if indent else indent_lines(clause)}")
     source = "\n".join(indent + line for line in (before, text, *after))
     if not indent:
         return parse_quietly(source)
@@ -101,7 +103,8 @@ def _fragment(word: str, statements: list[ast.stmt], filled: bool) -> Shape:
             raise ProgramError("it is a part of a statement, and more than one clause")
     if not filled:
         return found
-    fields = {name: value for name, value in found.fields.items() if not _is_filler(value)}
+    added = [name for name in ("body", "finalbody") if _is_filler(found.fields.get(name))]
+    fields = {name: value for name, value in found.fields.items() if name not in added}
     blocks = (value for value in fields.values() if isinstance(value, list))
     inner = (node for block in blocks for node in block if isinstance(node, ast.AST))
     if fields.get("name") == _FILLER or any(_is_filler([node]) for top in inner for node in ast.walk(top)):

@@ -7,6 +7,7 @@ fields. A field that is named twice takes the first value of a list, and then th
 import ast
 import platform
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from sempar.errors import SemparError
@@ -14,7 +15,7 @@ from sempar.grammar import Constructor, Field, Grammar
 
 DROPPED_FIELDS = frozenset({"ctx", "type_comment", "type_ignores", "kind", "simple", "is_async"})
 
-_DERIVED = (ast.stmt, ast.expr, ast.boolop, ast.operator, ast.unaryop, ast.cmpop, ast.pattern)
+_DERIVED = ("stmt", "expr", "boolop", "operator", "unaryop", "cmpop", "pattern", "type_param")
 _LEFT_OUT = {"Expr", "Constant", "MatchSingleton", "TemplateStr", "Interpolation"}
 # These belong to two types, which both take in the type given here.
 _MOVED = {"Attribute": "access", "Subscript": "access", "USub": "minus"}
@@ -138,6 +139,14 @@ def signature(node: type[ast.AST]) -> list[Field]:
     return [Field(kind, marks[-1:], name) for kind, marks, name in found]
 
 
+def _nodes() -> Iterator[tuple[str, type[ast.AST]]]:
+    """Each derived type that this interpreter has, with each node that its docstring lists."""
+    for family in _DERIVED:
+        if hasattr(ast, family):
+            for name in re.findall(r"[=|] (\w+)", getattr(ast, family).__doc__):
+                yield family, getattr(ast, name)
+
+
 def _narrowed(node: type[ast.AST]) -> list[str]:
     fields = []
     for field in signature(node):
@@ -161,17 +170,14 @@ def current_grammar() -> Grammar:
         for name, body in re.findall(r"^(\w+) = (.*(?:\n .*)*)", _WRITTEN, re.MULTILINE)
     }
     skipped = _LEFT_OUT | set(re.findall(r"(\w+)\(", _WRITTEN))
-    type_params = [ast.type_param] if hasattr(ast, "type_param") else []
-    for family in (*_DERIVED, *type_params):
-        for node in family.__subclasses__():
-            name = node.__name__
-            if name in skipped or name not in re.findall(r"[=|] (\w+)", family.__doc__ or ""):
-                continue
-            fields = _narrowed(node)
-            types.setdefault(_MOVED.get(name, family.__name__), []).append(_definition(name, fields))
-            header = [field for field in fields if field.split()[1] not in _BLOCK_FIELDS]
-            if family is ast.stmt and header and header != fields:
-                types["fragment"].append(_definition(f"{name}_header", header))
+    for family, node in _nodes():
+        name, fields = node.__name__, _narrowed(node)
+        if name in skipped:
+            continue
+        types.setdefault(_MOVED.get(name, family), []).append(_definition(name, fields))
+        header = [field for field in fields if field.split()[1] not in _BLOCK_FIELDS]
+        if family == "stmt" and header and header != fields:
+            types["fragment"].append(_definition(f"{name}_header", header))
     return Grammar("\n".join(f"{name} = " + "\n    | ".join(members) for name, members in types.items()))
 
 

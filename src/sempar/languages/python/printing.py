@@ -17,8 +17,8 @@ _CONSTANTS = {"True": True, "False": False, "None": None, "Ellipsis": ...}
 _NODES = {
     constructor_name(node): node
     for node in vars(ast).values()
-    if isinstance(node, type) and issubclass(node, ast.AST) and not node.__name__.startswith("_")
-    if not node.__subclasses__() and node.__name__ not in ("Index", "ExtSlice")
+    if isinstance(node, type) and issubclass(node, ast.AST) and node.__name__[0] != "_"
+    if node.__name__ != "slice"  # an old base class, whose name would hide `Slice`
 }
 
 
@@ -39,7 +39,7 @@ def _build(tree: Tree, grammar: Grammar) -> Any:
     fields: dict[str, Any] = {field: [] for field in lists}
     for field, values in zip(grammar.constructors[tree.constructor].fields, tree.fields, strict=True):
         for value in values:
-            built = value if isinstance(value, str) else _build(value, grammar)
+            built: Any = value if isinstance(value, str) else _build(value, grammar)
             if field.name in lists:
                 fields[field.name].append(_as_statement(built) if field.type == "stmt" else built)
             else:

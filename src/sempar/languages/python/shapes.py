@@ -74,7 +74,8 @@ def _layout(node: type[ast.AST]) -> tuple[str, list[str]]:
 
 
 def _plain(node: ast.AST, **changed: Any) -> Shape:
-    name, fields = _layout(type(node))
+    node_type: type = type(node)
+    name, fields = _layout(node_type)
     return Shape(name, {field: getattr(node, field, None) for field in fields} | changed)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from sempar.languages.base import Slots
@@ -15,7 +16,7 @@ _LEXEME = re.compile(
     r"""
       (?P<skipped> \#[^\r\n]* | \\\r?\n )
     | [\r\n] (?P<margin> [ \t]* )
-    | (?i:f|fr|rf) (?P<f>'''|\"\"\"|'|") (?: \\. | \{\{ | \{[^{}\n]*+\} | (?!(?P=f)). )*+ (?P=f)?
+    | (?i:f|fr|rf) (?P<f>'''|\"\"\"|'|")
     | (?P<prefix> (?i:br|rb|[bru])? ) (?P<quote>'''|\"\"\"|'|")
       (?P<content> (?: \\. | (?!(?P=quote)). )*+ ) (?P<closed> (?P=quote) )?
     | 0[xXoObB]\w+ | (?: [0-9][0-9_]* (?:\.[0-9_]*)? | \.[0-9][0-9_]* ) (?:[eE][-+]?[0-9_]+)? [jJ]?
@@ -23,6 +24,7 @@ _LEXEME = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_F_STRING_MARK = re.compile(r"\\[^{}]|[{}'\"]")
 _UNUSUAL_NUMBER = re.compile(r"\b[0-9]+[.a-zA-Z]|\.[0-9]")
 
 
@@ -31,12 +33,50 @@ class _Lexeme(NamedTuple):
     quote: str = ""  # of a string, whose value is then the text
 
 
+def _scan(program: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Each match of `_LEXEME` and its text, which for an f-string runs on to the closing quote."""
+    end = 0
+    while match := _LEXEME.search(program, end):
+        end = _f_string_end(program, match.end(), match["f"]) if match["f"] else match.end()
+        yield match, program[match.start() : end]
+
+
+def _f_string_end(program: str, position: int, quote: str) -> int:
+    """Since Python 3.12 a field may hold any code, with the same quotes, so no pattern can find the end."""
+    within = [quote]  # quotes, "{" for a field, "(" for any bracket in one, and ":" for its format
+    while within:
+        inner = within[-1]
+        match = (_LEXEME if inner in "{(" else _F_STRING_MARK).search(program, position)
+        if not match:
+            return len(program)
+        text, position = match[0], match.end()
+        if inner in "{(":
+            if match["f"] or text in ("(", "[", "{"):
+                within.append(match["f"] or "(")
+            elif text in (")", "]", "}"):
+                within.pop()
+            elif inner == "{" and text[0] == ":":
+                within[-1] = ":"
+        elif text == "{" and inner != ":" and program.startswith("{", position):
+            position += 1
+        elif text == "{":
+            within.append("{")
+        elif program.startswith("}" if inner == ":" else inner, match.start()):
+            position = match.start() + len(within.pop())
+    return position
+
+
+def indent_lines(program: str) -> str:
+    """The program one space further in, with strings that span lines left as they are."""
+    starts = [0, *(match.start("margin") for match, _ in _scan(program) if match["margin"] is not None)]
+    return "".join(" " + program[start:end] for start, end in pairwise([*starts, len(program)]))
+
+
 def _lex(program: str) -> Iterator[_Lexeme]:
     margins: list[int] = []
     margin: int | None = len(program) - len(program.lstrip(" \t"))  # of a line with no token yet
     depth = 0
-    for match in _LEXEME.finditer(program):
-        text = match[0]
+    for match, text in _scan(program):
         if match["margin"] is not None:
             margin = margin if depth else len(match["margin"])
         elif not match["skipped"]:
