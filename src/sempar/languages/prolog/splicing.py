@@ -21,19 +21,14 @@ from sempar.languages.prolog.trees import to_term, to_tree
 
 
 class QuerySplicer:
-    """A role is an argument place that the answer's or the entity's variable fills, such as `loc/2:1`."""
+    """A role is a one-place predicate, such as `river`. Those of two places suit too many types to tell."""
 
     def roles(self, tree: Tree, entity: Sequence[str] | None = None) -> frozenset[str]:
         query = to_term(tree)
         naming = _naming(query, entity) if entity else query
         if not _is_query(query) or naming is None:
             return frozenset()
-        return frozenset(
-            f"{goal.name}/{len(goal.args)}:{place}"
-            for goal in subterms(query.args[1])
-            for place, arg in enumerate(goal.args, 1)
-            if arg == naming.args[0] and not _is_naming(goal)
-        )
+        return _properties(naming.args[0], query)
 
     def splice(self, outer: Tree, entity: Sequence[str], inner: Tree) -> Tree | None:
         host, guest = to_term(outer), to_term(inner)
@@ -64,8 +59,11 @@ def _stands_alone(naming: Term, query: Term) -> bool:
     """False for "austin texas" and "the state of texas": the rest would not suit a phrase."""
     variable, entity = naming.args
     qualified = any(arg != ANYTHING for arg in entity.args[1:])
-    described = any(goal.args == (variable,) for goal in subterms(query))
-    return not (qualified or described or variable == query.args[0])
+    return not (qualified or _properties(variable, query) or variable == query.args[0])
+
+
+def _properties(variable: Term, query: Term) -> frozenset[str]:
+    return frozenset(goal.name for goal in subterms(query) if goal.args == (variable,))
 
 
 def _replace(term: Term, old: Term, new: Term) -> Term:
