@@ -1,0 +1,93 @@
+"""SQL text to tokens and back, for any text at all.
+
+A quoted string is its quote mark, its words and its quote mark again, so that a model can copy the words
+from an utterance. One space between two words goes without saying; other white space is spelt `<U+0020>`.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+QUERY_WORDS = ("select", "with", "values")
+QUOTES = ("'", '"')
+
+_LEXEME = re.compile(
+    r"""--[^\n]* | /\*.*?(?:\*/|\Z)
+    | ( '(?:[^']|'')*+'? | "(?:[^"]|"")*+"? | `(?:[^`]|``)*+` | \[[^\[\]]*+\] | [xX]'[0-9a-fA-F]*'
+      | (?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?(?!\w)
+      | [:@$?]?[\w\x80-\U0010ffff][\w$\x80-\U0010ffff]*
+      | ->> | -> | <> | << | >> | [<>!=]= | \|\| | \S )""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_WORD = re.compile(r"\d+\.\d+(?!\w)|\w+")
+_PIECE = {
+    quote: re.compile(rf"(?<=\w) (?=\w)|({_WORD.pattern}|{quote * 2}|.)", re.DOTALL) for quote in QUOTES
+}
+_SPACE = re.compile(r"<U\+([0-9A-F]{4})>")
+_NAME = re.compile(r"""[^\W\d][\w$]*|["`\[].+|\*""", re.DOTALL)
+_CALLED = re.compile(r"count|sum|avg|min|max|abs|round|length|lower|upper|substr|cast|coalesce|strftime")
+_ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+
+
+def fold(name: str) -> str:
+    """A name as SQLite compares it: only ASCII letters lose their case."""
+    return name.lower() if name.isascii() else name.translate(_ASCII_LOWER)
+
+
+def quote(text: str, mark: str = "`") -> str:
+    """Back-quotes for a name, because SQLite would take an unknown name in double quotes for a string."""
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def lexemes(program: str) -> list[str]:
+    """The words, signs and whole strings of a text, without comments, in lower case outside strings."""
+    return [text if text[0] in QUOTES else fold(text) for text in _LEXEME.findall(program) if text]
+
+
+def split(program: str) -> list[str]:
+    tokens = []
+    for text in lexemes(program):
+        if text[0] in QUOTES:
+            pieces = filter(None, _PIECE[text[0]].findall(text, 1))
+            tokens += [text[0], *(f"<U+{ord(piece):04X}>" if piece.isspace() else piece for piece in pieces)]
+        else:
+            tokens.append(text)
+    return tokens
+
+
+def join(tokens: Sequence[str]) -> str:
+    parts = list(_close_strings(tokens))
+    glued = [
+        index
+        for index in range(1, len(parts) - 1)
+        if parts[index] == "." and _NAME.fullmatch(parts[index - 1]) and _NAME.fullmatch(parts[index + 1])
+    ]
+    tight = {0, *glued, *(index + 1 for index in glued)}
+    text = []
+    for index, part in enumerate(parts):
+        before = parts[index - 1]
+        close = (
+            index in tight
+            or before == "("
+            or part in (",", ")")
+            or (part == "(" and _CALLED.fullmatch(before))
+        )
+        text.append(part if close else " " + part)
+    return "".join(text)
+
+
+def _close_strings(tokens: Sequence[str]) -> Iterator[str]:
+    """The tokens, with each string in one piece again."""
+    stream = iter(tokens)
+    for token in stream:
+        if token not in QUOTES:
+            yield token
+            continue
+        text, after_word = token, False
+        for piece in stream:
+            is_word = _WORD.fullmatch(piece) is not None
+            space = _SPACE.fullmatch(piece)
+            text += " " * (is_word and after_word) + (chr(int(space[1], 16)) if space else piece)
+            after_word = is_word
+            if piece == token:
+                break
+        yield text
