@@ -1,0 +1,45 @@
+"""What several features need to fill their columns."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from sempar.rerank.feature import Columns
+
+_DENSE_CELLS = 50_000  # Below this, building a sparse matrix costs more than it saves.
+
+
+def tabulate(
+    names: Sequence[str], programs: Sequence[str], measure: Callable[[str], Sequence[float]]
+) -> Columns:
+    """The columns, from one row for each distinct program."""
+    rows = {program: measure(program) for program in dict.fromkeys(programs)}
+    return {name: [float(rows[program][index]) for program in programs] for index, name in enumerate(names)}
+
+
+def rank_weights(count: int) -> np.ndarray:
+    """A distribution over a list's places, by Zipf's law, for votes in which the first count most."""
+    weights = 1 / np.arange(1, count + 1)
+    return weights / weights.sum()
+
+
+def intersections(bags: Iterable[Iterable[Hashable]]) -> np.ndarray:
+    """The size of the intersection of each pair of multisets.
+
+    With a column for an item's first occurrence, another for its second and so on, that is a dot product.
+    """
+    ids: dict[tuple[Hashable, int], int] = {}
+    columns, sizes = [], []
+    for bag in bags:
+        counts = Counter(bag)
+        columns += [ids.setdefault((item, k), len(ids)) for item, n in counts.items() for k in range(n)]
+        sizes.append(counts.total())
+    shape, rows = (len(sizes), len(ids)), np.repeat(np.arange(len(sizes)), sizes)
+    if shape[0] * shape[1] <= _DENSE_CELLS:
+        matrix = np.zeros(shape)
+        matrix[rows, columns] = 1
+        return matrix @ matrix.T
+    large = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+    return (large @ large.T).toarray()

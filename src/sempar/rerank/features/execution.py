@@ -1,0 +1,79 @@
+"""What happens when the candidate is run, and how far the others give the same answer."""
+
+import heapq
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+
+from sempar.errors import SemparError
+from sempar.execution import Executor
+from sempar.records import CandidateList
+from sempar.rerank.columns import intersections, rank_weights
+from sempar.rerank.feature import Columns, Feature
+
+_SKETCH = 256
+
+
+class _Outcome(NamedTuple):
+    """A summary of a result, since a long list's results need not fit in memory together."""
+
+    signature: Hashable = None
+    fails: bool = False
+    empty: bool = False
+    repeats: int = 0
+    values: Sequence[int] = ()
+
+
+class Execution(Feature):
+    """Wrong programs agree on nothing far more often than on something, so `overlap` and `leader` give
+    an empty answer no say."""
+
+    executes = True
+
+    def score_list(self, candidates: CandidateList) -> Columns:
+        if (executor := self.context.executor) is None:
+            raise SemparError("the execution feature needs a database")
+        runs = {
+            text: _run(executor, text, candidates.database) for text in dict.fromkeys(candidates.programs)
+        }
+        outcomes = [runs[text] for text in candidates.programs]
+        distinct = list({outcome.signature: outcome for outcome in outcomes}.values())
+        ids = {outcome.signature: index for index, outcome in enumerate(distinct)}
+        which = np.array([ids[outcome.signature] for outcome in outcomes], dtype=int)
+        fails = np.array([outcome.fails for outcome in outcomes], dtype=bool)
+        empty = np.array([outcome.empty for outcome in outcomes], dtype=bool)
+        voters = which[~fails & ~empty]
+        columns = {
+            "fails": fails,
+            "empty": empty,
+            "repeats": np.array([outcome.repeats for outcome in outcomes]),
+            "votes": np.bincount(which)[which] / len(which) * ~fails,
+            "votes_ranked": np.bincount(which, rank_weights(len(which)))[which] * ~fails,
+            "overlap": _overlap(distinct, voters)[which],
+            "leader": np.isin(which, voters[:1]),
+        }
+        return {f"execution_{name}": column.astype(float).tolist() for name, column in columns.items()}
+
+
+def _run(executor: Executor, program: str, database: str | None) -> _Outcome:
+    result = executor.run(program, database)
+    if result.failed:
+        return _Outcome(fails=True)
+    rows = [tuple(row) if isinstance(row, tuple | list) else (row,) for row in result.answer]
+    columns = list(zip(*rows, strict=False))
+    empty = not rows or rows == [(0,)] or any(set(column) == {None} for column in columns)
+    repeats = (len(set(rows)) < len(rows)) + (len(set(columns)) < len(columns))
+    # The smallest hashes are a sample of the values that two results draw alike.
+    hashes = {crc32(repr(value).encode()) for value in set().union(*columns)}
+    values = () if empty else heapq.nsmallest(_SKETCH, hashes)
+    return _Outcome(executor.signature(result), empty=empty, repeats=repeats, values=values)
+
+
+def _overlap(outcomes: Sequence[_Outcome], voters: np.ndarray) -> np.ndarray:
+    """For each outcome, the mean Jaccard similarity of its values to those of the voters."""
+    shared = intersections(outcome.values for outcome in outcomes)
+    sizes = shared.diagonal()
+    similarity = shared / np.maximum(sizes + sizes[:, None] - shared, 1)
+    return similarity @ np.bincount(voters, minlength=len(outcomes)) / max(len(voters), 1)

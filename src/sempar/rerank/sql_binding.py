@@ -1,0 +1,88 @@
+"""A query's names, bound to the tables and columns of a database."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from sempar.execution.sqlite import Column, Schema
+from sempar.languages.sql_query import Scopes, is_double_quoted, read_query
+from sempar.languages.sql_tokens import fold
+
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.Like, exp.In, exp.GT, exp.GTE, exp.LT, exp.LTE)
+_ROW_IDS = ("rowid", "oid", "_rowid_")
+
+
+class Use(NamedTuple):
+    """A mention of a column, and the table of the FROM clause that supplies it."""
+
+    node: exp.Expr
+    source: exp.Expr
+    column: Column
+
+
+class Filter(NamedTuple):
+    """A comparison of a column with a literal."""
+
+    condition: exp.Expr
+    column: Column
+    value: str
+
+
+class Link(NamedTuple):
+    """A comparison of two columns. `nested` is true when the second is a subquery's output."""
+
+    left: Use
+    right: Use
+    nested: bool
+
+
+class Binding:
+    """Raises `ProgramError` for a text that is not a query."""
+
+    def __init__(self, program: str, schema: Schema) -> None:
+        self.query = read_query(program)
+        self.scopes = Scopes(self.query)
+        self.tables = {fold(source.name) for source in self.scopes.sources if source.name}
+        defined = {fold(node.alias) for node in self.query.find_all(exp.CTE, exp.Alias)}
+        self.unknown = self.tables - schema.keys() - defined
+        self.uses: dict[int, Use] = {}
+        self._strings = set()
+        for node in self.query.find_all(exp.Column):
+            name = fold(node.name)
+            visible = [(source, schema.get(fold(source.name))) for source in self._sources(node)]
+            found = [Use(node, source, table[name]) for source, table in visible if table and name in table]
+            if found:
+                self.uses[id(node)] = found[0]
+            elif is_double_quoted(node, program):
+                self._strings.add(id(node))
+            elif name not in ("*", *_ROW_IDS, *defined) and all(table for _, table in visible):
+                self.unknown.add(name)  # A subquery among the sources might have supplied it.
+        self.filters: list[Filter] = []
+        self.links: list[Link] = []
+        for condition in self.query.find_all(*_COMPARISONS):
+            self._read_condition(condition)
+
+    def use(self, node: exp.Expr | None) -> Use | None:
+        return self.uses.get(id(node))
+
+    def uses_in(self, node: exp.Expr) -> list[Use]:
+        return [use for column in node.find_all(exp.Column) if (use := self.use(column))]
+
+    def _sources(self, node: exp.Column) -> Iterator[exp.Expr]:
+        if not node.table:
+            yield from (source for sources in self.scopes.around(node) for source in sources)
+        elif (source := self.scopes.source_of(node)) is not None:
+            yield source
+
+    def _read_condition(self, condition: exp.Expr) -> None:
+        if (left := self.use(condition.this)) is None:
+            return
+        for operand in filter(
+            None, [condition.expression, condition.args.get("query"), *condition.expressions]
+        ):
+            nested = isinstance(operand, exp.Subquery)
+            if right := self.use(next(iter(operand.selects), None) if nested else operand):
+                self.links.append(Link(left, right, nested))
+            elif isinstance(operand, exp.Literal) or id(operand) in self._strings:
+                self.filters.append(Filter(condition, left.column, operand.name))
