@@ -1,6 +1,6 @@
 """The values that pass between the parts: pairs, candidates and candidate lists."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,7 +33,7 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class CandidateList:
-    """The candidates for one utterance. `confidence` is the probability that the first is right."""
+    """The candidates for one utterance, as a sequence. `confidence` is the chance that the first is right."""
 
     utterance: str
     candidates: tuple[Candidate, ...]
@@ -48,3 +48,12 @@ class CandidateList:
     @property
     def programs(self) -> list[str]:
         return [candidate.program for candidate in self.candidates]
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.candidates[index]
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return iter(self.candidates)
+
+    def __len__(self) -> int:
+        return len(self.candidates)

@@ -1,0 +1,49 @@
+"""The command line. Each command calls the Python API and presents its result."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from sempar.cli import datasets, parsing, training
+from sempar.errors import SemparError
+
+app = typer.Typer(
+    help="Turn natural language into programs, and pick the right one out of many candidates.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(datasets.data, name="data")
+for command in (
+    training.demo,
+    datasets.check,
+    training.train,
+    parsing.parse,
+    training.tune,
+    parsing.rerank,
+    parsing.evaluate,
+    datasets.convert,
+    parsing.execute,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("sempar").setLevel(logging.INFO)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="sempar")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as `head` expects: no complaint
+        sys.exit(1)
+    except (SemparError, OSError) as error:
+        cause = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
+        print(f"error: {cause}", file=sys.stderr)
+        sys.exit(2)

@@ -35,4 +35,5 @@ class Encoder(nn.Module):
             outputs, _ = lstm(embedded[mirror, examples] if backwards else embedded)
             summary.append(outputs[last, examples])
             states.append(outputs[mirror, examples] if backwards else outputs)
-        return self.dropout(torch.cat(states, -1).transpose(0, 1)), torch.cat(summary, -1)
+        joined = torch.cat(states, -1).transpose(0, 1).contiguous().to(embedded.dtype)
+        return self.dropout(joined), torch.cat(summary, -1)

@@ -9,6 +9,7 @@ from torch.nn import functional
 from sempar.nn.automaton import Automaton
 from sempar.nn.batch import Batch, Sources
 from sempar.nn.encoder import Encoder
+from sempar.nn.linear import Linear, linear, small_product
 from sempar.nn.options import NetworkOptions
 from sempar.nn.recurrence import Recurrence
 from sempar.nn.vocabulary import Symbols
@@ -35,23 +36,26 @@ class Network(nn.Module):
         self.options, self.automaton = options, automaton
         hidden, embedding = options.hidden, options.embedding
         self.encoder = Encoder(options, word_count)
-        self.bridge = nn.Linear(hidden, hidden)
-        self.key = nn.Linear(hidden, hidden, bias=False) if options.attention == "bilinear" else nn.Identity()
-        self.value = nn.Linear(hidden, hidden, bias=False)
+        self.bridge = Linear(hidden, hidden)
+        self.key = Linear(hidden, hidden, bias=False) if options.attention == "bilinear" else nn.Identity()
+        self.value = Linear(hidden, hidden, bias=False)
         self.symbols = nn.Embedding(automaton.symbol_count + 1, embedding)  # the last one starts a target
-        self.fields = nn.Embedding(automaton.field_count, _FIELD_EMBEDDING) if options.parent_feeding else None
-        self.input = nn.Linear(embedding + _FIELD_EMBEDDING * options.parent_feeding, 4 * hidden)
+        self.fields = (
+            nn.Embedding(automaton.field_count, _FIELD_EMBEDDING) if options.parent_feeding else None
+        )
+        self.input = Linear(embedding + _FIELD_EMBEDDING * options.parent_feeding, 4 * hidden)
         fed = hidden * (1 + options.input_feeding + options.parent_feeding)
-        self.recurrent = nn.Linear(fed, 4 * hidden, bias=False)
-        self.readout = nn.Linear(hidden, hidden, bias=False)
-        self.query = nn.Linear(hidden, embedding, bias=False)
+        self.recurrent = Linear(fed, 4 * hidden, bias=False)
+        self.readout = Linear(hidden, hidden, bias=False)
+        self.dropout = nn.Dropout(options.dropout)
+        self.query = Linear(hidden, embedding, bias=False)
         self.symbol_bias = nn.Parameter(torch.zeros(automaton.symbol_count))
-        self.pointer = nn.Linear(hidden, hidden, bias=False)
-        self.copy_gate = nn.Linear(hidden, 1)
+        self.pointer = Linear(hidden, hidden, bias=False)
+        self.copy_gate = Linear(hidden, 1)
         for module in self.modules():
             if isinstance(module, nn.Embedding):
                 nn.init.normal_(module.weight, std=0.1)
-            elif isinstance(module, nn.Linear):
+            elif isinstance(module, Linear):
                 nn.init.xavier_normal_(module.weight)
 
     @property
@@ -59,17 +63,15 @@ class Network(nn.Module):
         return self.symbol_bias.device
 
     def encode(self, sources: Sources) -> Memory:
-        dtype = self.symbol_bias.dtype
         states, summary = self.encoder(sources)
-        states = states.contiguous()
-        cell = self.bridge(summary).to(dtype)
-        pointers = self.pointer(states).to(dtype) if sources.copyable.any() else None
+        cell = self.bridge(summary)
+        pointers = self.pointer(states) if sources.copyable.any() else None
         if self.options.attention == "none":
             blank = torch.zeros_like(cell)[:, None]
             return Memory(blank, blank, blank[:, :, :1], pointers, cell)
         beyond = torch.arange(states.shape[1], device=self.device) >= sources.lengths[:, None, None]
-        padding = torch.zeros_like(beyond, dtype=dtype).masked_fill(beyond, -torch.inf)
-        return Memory(self.key(states).to(dtype), self.value(states).to(dtype), padding, pointers, cell)
+        padding = torch.zeros_like(beyond, dtype=cell.dtype).masked_fill(beyond, -torch.inf)
+        return Memory(self.key(states), self.value(states), padding, pointers, cell)
 
     def drive(self, previous: Tensor, states: Tensor) -> Tensor:
         """(rows,) previous outcomes (-1 at the start) and states -> (rows, 4 hidden) input to the gates."""
@@ -78,20 +80,20 @@ class Network(nn.Module):
         embedded = self.symbols(symbols)
         if self.fields is not None:
             embedded = torch.cat([embedded, self.fields(self.automaton.field[states])], 1)
-        return self.input(embedded).to(self.symbol_bias.dtype)
+        return self.input(embedded)
 
     def generate(self, outputs: Tensor, allowed: Tensor) -> Tensor:
         """(rows, hidden), (rows, symbols) -> (rows, symbols) log-probabilities, given no copying."""
-        logits = functional.linear(self.query(outputs), self.symbols.weight[:-1], self.symbol_bias)
-        return logits.to(outputs.dtype).masked_fill(~allowed, IMPOSSIBLE).log_softmax(1)
+        logits = linear(self.query(outputs), self.symbols.weight[:-1], self.symbol_bias)
+        return logits.masked_fill(~allowed, IMPOSSIBLE).log_softmax(1)
 
     def copy(self, outputs: Tensor, scores: Tensor, copyable: Tensor) -> tuple[Tensor, Tensor]:
         """The log-probabilities of not copying (rows, 1), and of copying each word (rows, length).
 
         outputs (rows, hidden); the pointer's scores and what is copyable (rows, length).
         """
-        gate = self.copy_gate(outputs).to(outputs.dtype).masked_fill(~copyable.any(1, True), IMPOSSIBLE)
-        positions = scores.to(outputs.dtype).masked_fill(~copyable, IMPOSSIBLE).log_softmax(1)
+        gate = self.copy_gate(outputs).masked_fill(~copyable.any(1, True), IMPOSSIBLE)
+        positions = scores.masked_fill(~copyable, IMPOSSIBLE).log_softmax(1)
         return functional.logsigmoid(-gate), functional.logsigmoid(gate) + positions
 
     def forward(self, batch: Batch, smoothing: float = 0.0) -> Tensor:
@@ -105,7 +107,7 @@ class Network(nn.Module):
         steps = generated.gather(1, symbols)
         primitive = self.automaton.primitive[batch.states]
         if memory.pointers is not None:
-            scores = (batch.unpacked(outputs) @ memory.pointers.mT)[batch.example, batch.step]
+            scores = small_product(batch.unpacked(outputs), memory.pointers.mT)[batch.example, batch.step]
             copyable = batch.sources.copyable[batch.example, :, primitive]
             stay, copied = self.copy(outputs, scores, copyable)
             hits = copyable & (batch.sources.outcomes[batch.example] == batch.outcomes[:, None])
@@ -121,9 +123,7 @@ class Network(nn.Module):
     def _decode(self, batch: Batch, memory: Memory) -> Tensor:
         """(rows, hidden) attentional vectors."""
         drive = self.drive(batch.previous, batch.states)
-        kept = drive.new_ones(len(drive), self.options.hidden)
-        if self.training:
-            kept = (torch.rand_like(kept) >= self.options.dropout) / (1 - self.options.dropout)
+        kept = self.dropout(drive.new_ones(len(drive), self.options.hidden))
         device = self.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else drive.dtype
         weights = self.recurrent.weight.to(dtype), self.readout.weight.to(dtype)

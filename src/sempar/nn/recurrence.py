@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from sempar.nn.batch import Batch
+from sempar.nn.linear import rounded
 from sempar.nn.options import NetworkOptions
 
 
@@ -110,8 +111,8 @@ class Recurrence(torch.autograd.Function):
             if options.parent_feeding:
                 d_as_parent.index_add_(0, parents[rows], d_fed[:, -hidden:])
 
-        d_recurrent = d_gates.to(fed.dtype).T @ fed
-        d_readout = d_outputs.to(readout.dtype).T @ states.to(readout.dtype)
+        d_recurrent = rounded(d_gates.to(fed.dtype)).T @ rounded(fed)
+        d_readout = rounded(d_outputs.to(fed.dtype)).T @ rounded(states.to(fed.dtype))
         d_keys = batch.unpacked(d_scores).mT @ batch.unpacked(states)
         d_values = batch.unpacked(attention).mT @ batch.unpacked(d_outputs)
         return d_gates, d_recurrent, d_readout, d_state, d_cell, d_keys, d_values, None, None, None, None

@@ -87,7 +87,9 @@ def _start(automaton: Automaton, memory: Memory) -> _Rows:
     owner = torch.arange(len(memory.cell), device=memory.cell.device)
     zero, blank = torch.zeros_like(owner), torch.zeros_like(memory.cell)
     stack = owner.new_tensor([automaton.start, 0]).repeat(len(owner), 1, 1)
-    return _Rows(owner, zero, blank[:, 0], zero - 1, memory.cell.tanh(), memory.cell, blank, stack, zero, zero - 1)
+    return _Rows(
+        owner, zero, blank[:, 0], zero - 1, memory.cell.tanh(), memory.cell, blank, stack, zero, zero - 1
+    )
 
 
 def _step(
@@ -157,7 +159,9 @@ def _advance(automaton: Automaton, rows: _Rows, here: Tensor) -> _Rows:
     following = torch.where(reduced, automaton.after_reduce[awaited], automaton.after_value[awaited])
     stack[index, top, 0] = following
     free = top + (following != DONE)
-    pushed = automaton.first[torch.where(rows.outcome < automaton.symbol_count, rows.outcome, Symbols.UNKNOWN)]
+    pushed = automaton.first[
+        torch.where(rows.outcome < automaton.symbol_count, rows.outcome, Symbols.UNKNOWN)
+    ]
     stack[index, free] = torch.stack([pushed, here], 1)
     return rows._replace(stack=stack, top=free - (pushed == DONE).long())
 

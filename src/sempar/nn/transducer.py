@@ -59,7 +59,11 @@ class Transducer:
         system = TransitionSystem(language.grammar)
         actions = (step.action for _, trees in samples for tree in trees for step in system.steps(tree))
         tokens = frequent((value for kind, value in actions if kind is Kind.TOKEN), options.min_count)
-        words = frequent((word.lower() for text, _ in samples for word in text.words), options.min_count)
+        seen = [word.lower() for text, _ in samples for word in text.words]
+        made = [word.lower() for text, _ in (extra(random.Random(0)) if extra else ()) for word in text.words]
+        # Repeating a rare name does not make it frequent, but words that only `extra` has must be known.
+        new = set(made).difference(seen)
+        words = frequent(seen + [word for word in made if word in new], options.min_count)
         with repeatable(run.seed_for("start")):
             self = cls(language, options, words, tokens)
         pairs, dev_pairs = ([self.pair(*sample) for sample in part] for part in (samples, dev))
@@ -74,11 +78,15 @@ class Transducer:
             return math.exp(-sum(self._score(dev_pairs)) / sum(map(_steps, dev_pairs)))
 
         inputs = language.grammar.text, samples, dev
-        self.curve = fit(self.network, Task(items, _steps, losses, inputs, perplexity if dev else None), options, run)
+        self.curve = fit(
+            self.network, Task(items, _steps, losses, inputs, perplexity if dev else None), options, run
+        )
         return self
 
     def store(self) -> Stored:
-        description = {"words": self.words.known, "tokens": self.symbols.tokens, "curve": self.curve}
+        # Without the timings, the same seed gives the same files.
+        curve = [{key: value for key, value in epoch.items() if key != "seconds"} for epoch in self.curve]
+        description = {"words": self.words.known, "tokens": self.symbols.tokens, "curve": curve}
         return Stored(description, weights_of(self.network))
 
     @classmethod
@@ -105,8 +113,12 @@ class Transducer:
         found: list[list[Derivation]] = [[] for _ in utterances]
         for batch in by_length([len(text.words) for text in utterances], max(1, _SEARCH_ROWS // width)):
             sources = Sources.of([self.source(utterances[i]) for i in batch], self.network.device)
-            for index, hypotheses in zip(batch, beam_search(self.network, sources, width, max_steps), strict=True):
-                actions = self.symbols.actions + [Action(Kind.TOKEN, word) for word in utterances[index].words]
+            for index, hypotheses in zip(
+                batch, beam_search(self.network, sources, width, max_steps), strict=True
+            ):
+                actions = self.symbols.actions + [
+                    Action(Kind.TOKEN, word) for word in utterances[index].words
+                ]
                 for score, outcomes in hypotheses:
                     found[index].append(Derivation(self.system.tree(actions[i] for i in outcomes), score))
         return found

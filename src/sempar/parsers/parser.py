@@ -1,10 +1,11 @@
 """The tree parser (TranX) and the sequence parser, which is the same parser over a flat grammar."""
 
+import math
 import random
 from collections.abc import Sequence
 from typing import Self
 
-from sempar.errors import ProgramError, SemparError
+from sempar.errors import ProgramError
 from sempar.grammar import Tree
 from sempar.languages import Language, Utterance
 from sempar.languages.flat import Flat
@@ -12,6 +13,7 @@ from sempar.nn.run import Run
 from sempar.nn.stored import Stored
 from sempar.nn.transducer import Derivation, Sample, Transducer
 from sempar.parsers.options import ParserOptions
+from sempar.parsers.recombination import Recombiner
 from sempar.records import Candidate, Example
 
 
@@ -29,7 +31,16 @@ class Parser:
             spelt = map(language.canonical, programs) if options.canonical else programs
             return utterance, tuple(view.parse(program, utterance.slots) for program in spelt)
 
-        extra = None
+        def recombined(rng: random.Random) -> list[Sample]:
+            count = math.ceil(options.recombined_share * len(pairs))
+            return [
+                sample(text, *(language.unparse(tree, text.slots) for tree in trees))
+                for text, trees in recombiner.sample(count, rng, options.recombination)
+            ]
+
+        if options.recombination:
+            recombiner = Recombiner(pairs, language)
+        extra = recombined if options.recombination else None
         samples = [sample(language.read(pair.utterance), pair.program) for pair in pairs]
         return cls(language, options, Transducer.train(view, options, samples, run, extra=extra))
 
@@ -66,7 +77,9 @@ class Parser:
                 respelt[program] = own_tree
         # Two trees can print alike. A program's score is that of the tree that it parses to.
         respelt = {program: tree for program, tree in respelt.items() if program not in scores}
-        scores |= zip(respelt, self.transducer.score([(text, tree) for tree in respelt.values()]), strict=True)
+        scores |= zip(
+            respelt, self.transducer.score([(text, tree) for tree in respelt.values()]), strict=True
+        )
         distinct: dict[str, Candidate] = {}
         for program in sorted(scores, key=lambda program: -scores[program]):
             distinct.setdefault(self.language.key(program), Candidate(program, scores[program]))

@@ -1,0 +1,1 @@
+"""Features, weights and confidence. Nothing here knows what made a candidate list."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from sempar.execution import Executor
 from sempar.languages import Language
@@ -19,8 +19,7 @@ Columns = Mapping[str, Sequence[float]]
 """A feature's values for one list: under each name, a finite number for each candidate."""
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What a feature may consult besides the list. `executor` is None without a database."""
 
     language: Language
@@ -38,6 +37,9 @@ class Lesson:
     dev: Sequence[Example]
     wrong: Callable[[Sequence[Example]], list[list[str]]]
     run: Run
+
+    def stage(self, name: str) -> Self:
+        return replace(self, run=self.run.stage(name))
 
 
 class Feature:

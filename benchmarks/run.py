@@ -1,0 +1,73 @@
+"""Runs the experiments of experiments.toml, and writes results/NAME/seed-N.json for each seed.
+
+A result holds every command with its output, commit and hardware. Finished commands are not run again,
+so delete a result to repeat it.
+"""
+
+import argparse
+import json
+import os
+import platform
+import shlex
+import subprocess
+import sys
+import time
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from sempar.data.benchmarks import data_folder
+from sempar.files import write_atomically
+
+HERE = Path(__file__).parent
+PROGRAMS = {"sempar": [sys.executable, "-m", "sempar"], "python": [sys.executable]}
+
+
+def provenance() -> dict[str, str]:
+    def git(*arguments: str) -> str:
+        return subprocess.check_output(["git", *arguments], cwd=HERE.parent, text=True).strip()
+
+    changed = git("status", "--porcelain", "src", "benchmarks")
+    info = Path("/proc/cpuinfo").read_text().splitlines() if Path("/proc/cpuinfo").exists() else []
+    processor = next(
+        (line.split(": ")[1] for line in info if line.startswith("model name")), platform.machine()
+    )
+    gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
+    return {
+        "commit": git("rev-parse", "--short=12", "HEAD") + (" with changes" if changed else ""),
+        "hardware": f"{processor}, {os.cpu_count()} cores, {gpu}",
+        "software": f"Python {platform.python_version()}, torch {torch.__version__}",
+    }
+
+
+def execute(command: str) -> dict[str, Any]:
+    program, *arguments = (word.replace("$SEMPAR_DATA", str(data_folder())) for word in shlex.split(command))
+    origin, load, started = provenance(), os.getloadavg()[0], time.perf_counter()
+    output = subprocess.check_output([*PROGRAMS[program], *arguments], cwd=HERE.parent, text=True)
+    step = {"command": command, **origin, "load_at_start": round(load, 1)}
+    step["seconds"] = round(time.perf_counter() - started, 1)
+    return step | ({"output": json.loads(output)} if output.startswith("{") else {})
+
+
+def main() -> None:
+    experiments = tomllib.loads((HERE / "experiments.toml").read_text())
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="+", choices=experiments, metavar="NAME", help=", ".join(experiments))
+    parser.add_argument("--seeds", type=int, nargs="+", help="only these seeds")
+    parser.add_argument("--steps", type=int, help="only the first commands, so as to stop short of test")
+    parser.add_argument("--results", type=Path, default=HERE.parent / "results")
+    options = parser.parse_args()
+    for name in options.names:
+        for seed in options.seeds or range(experiments[name].get("seeds", 1)):
+            path = options.results / name / f"seed-{seed}.json"
+            steps = json.loads(path.read_text())["steps"] if path.exists() else []
+            for command in experiments[name]["commands"][len(steps) : options.steps]:
+                steps.append(execute(command.format(seed=seed, model=f"runs/{name}-{seed}")))
+                write_atomically(path, (json.dumps({"seed": seed, "steps": steps}, indent=1) + "\n").encode())
+                print(name, seed, steps[-1].get("output", ""), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from sempar.cli import main
+
+main()

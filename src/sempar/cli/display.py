@@ -1,0 +1,116 @@
+"""Results as a person reads them. Users' text is always shown as text, never as markup or control codes."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from sempar.execution import Result
+from sempar.metrics.evaluation import Evaluation
+from sempar.records import CandidateList
+
+_COLUMNS_SHOWN = 5
+_ROWS_SHOWN = 20
+_PIPE_WIDTH = 200
+
+
+def plain(text: str) -> str:
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+
+
+def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], words: Sequence[int] = (0,)) -> None:
+    """The columns in `words` are set left and may wrap; the rest are numbers."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, header in enumerate(headers):
+        left = index in words
+        table.add_column(
+            Text(plain(header)), justify="left" if left else "right", overflow="fold", no_wrap=not left
+        )
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    console.print(table)
+
+
+def show_list(listed: CandidateList, weights: Mapping[str, float]) -> None:
+    """Each candidate with the columns that do most to order this list."""
+    print(plain(listed.utterance))
+    if not listed.candidates:
+        print("no program was found")
+        return
+    if listed[0].rerank_score is None:
+        rows = [(str(place), c.program, f"{c.score:.2f}") for place, c in enumerate(listed, 1)]
+        show_table(["#", "program", "score"], rows, words=[1])
+        return
+
+    def sway(name: str) -> float:
+        values = [candidate.features[name] for candidate in listed]
+        return abs(weights.get(name, 0.0)) * (max(values) - min(values))
+
+    names = list(listed[0].features)
+    shown = sorted(sorted(names, key=sway, reverse=True)[:_COLUMNS_SHOWN], key=names.index)
+    show_table(
+        ["#", "was", "program", *shown, "total"],
+        [
+            [str(place), str((c.index or 0) + 1), c.program]
+            + [f"{value:.2f}" for value in (*(c.features[name] for name in shown), c.rerank_score)]
+            for place, c in enumerate(listed, 1)
+        ],
+        words=[2],
+    )
+    if listed.confidence is not None:
+        print(
+            f"confidence: {listed.confidence:.0%}"
+            + (", below the threshold: no answer" if listed.abstain else "")
+        )
+
+
+def result_record(result: Result) -> dict[str, Any]:
+    return (
+        {"error": result.error}
+        if result.failed
+        else {"answer": json.loads(json.dumps(result.answer, default=str))}
+    )
+
+
+def show_result(result: Result, limit: int | None = _ROWS_SHOWN) -> None:
+    if result.error is not None:
+        print(f"it fails: {plain(result.error)}")
+    elif not result.answer:
+        print("(nothing)")
+    for row in result.answer[:limit]:
+        print("\t".join(plain(str(value)) for value in (row if isinstance(row, tuple | list) else [row])))
+    if limit and len(result.answer) > limit:
+        print(f"... and {len(result.answer) - limit:,} more")
+
+
+def show_evaluation(figures: Evaluation, title: str) -> None:
+    print(f"{title}: {figures.metric}, {figures.examples:,} examples")
+    values = {"first": figures.first, "reranked": figures.reranked, "oracle": figures.oracle}
+    if figures.reranked is not None:
+        values["gain"] = figures.reranked - figures.first
+    rows = [
+        (name, f"{value:.2f}", "{:.1f} to {:.1f}".format(*figures.intervals[name]))
+        for name, value in values.items()
+        if value is not None
+    ]
+    show_table(["", "score", "95% interval"], rows)
+    if figures.reranked is not None and figures.reranked <= figures.first:
+        print("Reranking does not help here: the first candidates do at least as well.")
+    elif figures.reranked is not None and figures.intervals["gain"][0] <= 0:
+        print("Reranking may not help here: the gain is within the noise of so few examples.")
+    if figures.worth:
+        print()
+        ranked = sorted(figures.worth.items(), key=lambda item: -item[1])
+        show_table(["feature", "lost without it"], [(name, f"{worth:+.2f}") for name, worth in ranked])
+    if figures.confidence:
+        accuracies = figures.confidence.accuracy_at
+        print(f"\nconfidence: calibration error {figures.confidence.calibration_error:.1f}")
+        headers = ["answering the surest", *(f"{share}%" for share in accuracies)]
+        show_table(headers, [["right", *(f"{accuracy:.1f}" for accuracy in accuracies.values())]])

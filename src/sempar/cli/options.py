@@ -1,0 +1,49 @@
+"""The arguments and flags that several commands share."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from sempar.errors import SemparError
+
+Data = Annotated[str, Argument(metavar="DATA", help="A file of pairs, or a benchmark's name.")]
+Candidates = Annotated[
+    str, Argument(metavar="CANDIDATES", help="Candidate lists as JSON Lines; - is standard input.")
+]
+ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder made by `train` or `tune`.")]
+
+_LANGUAGES = "lambda, prolog, geoquery, python, sql or text."
+Language = Annotated[str | None, Option(help=_LANGUAGES)]
+RequiredLanguage = Annotated[str, Option(help=_LANGUAGES)]
+Database = Annotated[
+    Path | None, Option(help="A database, or a folder with one for each record's `database`.")
+]
+Metric = Annotated[str | None, Option(help="exact, token, bleu or execution.")]
+Dev = Annotated[Path | None, Option(help="A file of held-out pairs.")]
+Out = Annotated[Path, Option(metavar="MODEL", help="The folder to write the model to.")]
+Recipe = Annotated[str, Option(help="A packaged recipe's name, or a TOML file.")]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting of the recipe.")
+]
+Seed = Annotated[int, Option(help="The same seed gives the same model.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Threshold = Annotated[float | None, Option(help="Abstain when the confidence is below this probability.")]
+UtteranceColumn = Annotated[str | None, Option(help="The column of utterances, if it is ambiguous.")]
+ProgramColumn = Annotated[str | None, Option(help="The column of programs, if it is ambiguous.")]
+Encoding = Annotated[str | None, Option(help="The encoding of a file of pairs, if it is not UTF-8.")]
+
+
+def settings_of(assignments: list[str] | None) -> dict[str, Any]:
+    """A value is read as TOML, or else taken as a string."""
+    settings = {}
+    for assignment in assignments or ():
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise SemparError(f"--set {assignment}: write KEY=VALUE, such as parser.epochs=10")
+        try:
+            settings[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key] = text
+    return settings

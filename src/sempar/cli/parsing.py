@@ -1,0 +1,134 @@
+"""The commands that use a model or a database."""
+
+import json
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import sempar
+from sempar.cli import options
+from sempar.errors import SemparError
+from sempar.records import CandidateList
+
+Input = Annotated[
+    str | None, Option("--input", metavar="FILE", help="One on each line; - is standard input.")
+]
+
+
+def parse(
+    model: options.ModelFolder,
+    text: Annotated[str | None, Argument(help="The utterance.")] = None,
+    input_file: Input = None,
+    k: Annotated[int | None, Option("-k", help="How many candidates to give.")] = None,
+    no_rerank: Annotated[bool, Option("--no-rerank", help="Keep the parser's order.")] = False,
+    threshold: options.Threshold = None,
+    database: options.Database = None,
+    as_json: options.Json = False,
+) -> None:
+    """Parse text, and show the ranked candidates with their features' scores."""
+    from sempar.cli.display import plain, result_record, show_list, show_result
+    from sempar.data.candidates import to_line
+    from sempar.progress import log
+
+    requests = (CandidateList(line, (), origin=origin) for origin, line in _lines(text, input_file, "TEXT"))
+    loaded = sempar.load(model, database=database)
+    if loaded.card.note:
+        log.info("note: %s", plain(loaded.card.note))
+    if text is None:
+        lists = loaded.parse_all(requests, k=k, rerank=not no_rerank, threshold=threshold)
+    else:
+        lists = iter([loaded.parse(text, k=k, rerank=not no_rerank, threshold=threshold)])
+    for number, listed in enumerate(lists):
+        answers = loaded.context.executor and listed.candidates and not listed.abstain
+        result = loaded.execute(listed[0].program) if answers else None
+        if as_json:
+            print(to_line(replace(listed, extra=result_record(result)) if result else listed))
+            continue
+        print("\n" if number else "", end="")
+        show_list(listed, loaded.weights)
+        if result:
+            print("answer:")
+            show_result(result)
+
+
+def rerank(
+    model: options.ModelFolder,
+    candidates: options.Candidates = "-",
+    threshold: options.Threshold = None,
+    database: options.Database = None,
+) -> None:
+    """Order each list's candidates best first, and write the lists as JSON Lines."""
+    from sempar.data.candidates import to_line
+
+    for listed in sempar.load(model, database=database).rank_all(candidates, threshold=threshold):
+        print(to_line(listed))
+
+
+def evaluate(
+    data: Annotated[str, Argument(metavar="DATA|CANDIDATES", help="Pairs, a benchmark, or candidate lists.")],
+    model: Annotated[Path | None, Option(metavar="MODEL", help="Parse or rerank with this model.")] = None,
+    language: options.Language = None,
+    split: Annotated[str | None, Option(help="A benchmark's train, dev or test (the default).")] = None,
+    metric: options.Metric = None,
+    database: options.Database = None,
+    as_json: options.Json = False,
+    utterance_column: options.UtteranceColumn = None,
+    program_column: options.ProgramColumn = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Score the first, the reranked and the best candidates against the references."""
+    from sempar.cli.display import show_evaluation
+    from sempar.data.dataset import load_dataset
+
+    reading = {"utterance_column": utterance_column, "program_column": program_column, "encoding": encoding}
+    figures = sempar.evaluate(
+        load_dataset(data, **reading) if any(reading.values()) else data,
+        sempar.load(model, database=database) if model else None,
+        language=language,
+        database=None if model else database,
+        split=split,
+        metric=metric,
+    )
+    if as_json:
+        print(figures.model_dump_json(exclude_none=True))
+    else:
+        show_evaluation(figures, data)
+
+
+def execute(
+    language: options.RequiredLanguage,
+    database: Annotated[Path, Option(help="A SQLite file, or Geoquery's facts.")],
+    program: Annotated[str | None, Argument(help="The program to run.")] = None,
+    input_file: Input = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run programs on a database, read-only and within limits."""
+    from sempar.cli.display import result_record, show_result
+    from sempar.execution import get_executor
+
+    lines = _lines(program, input_file, "PROGRAM")
+    executor = get_executor(language.lower(), database)
+    for number, (_, line) in enumerate(lines):
+        result = executor.run(line)
+        if as_json:
+            print(json.dumps(result_record(result)))
+        else:
+            print("\n" if number else "", end="")
+            show_result(result, limit=None)
+
+
+def _lines(text: str | None, input_file: str | None, name: str) -> Iterable[tuple[str, str]]:
+    """Each line's origin and text: from the argument, the file, or else a pipe."""
+    from sempar.data.text import read_lines
+
+    if text is not None and input_file is not None:
+        raise SemparError(f"give {name} or --input, not both")
+    if text is not None:
+        return [(name, text)]
+    if input_file is None and sys.stdin.isatty():
+        raise SemparError(f"give {name}, or --input FILE")
+    return read_lines(input_file or "-")

@@ -1,0 +1,142 @@
+"""The commands that make a model. Imports wait until a command runs, so that `--help` is quick."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import sempar
+from sempar.cli import options
+from sempar.errors import SemparError
+
+if TYPE_CHECKING:
+    from sempar.model.model import Model
+
+_DEMO = Path(sempar.__file__).with_name("examples")
+
+
+def train(
+    data: options.Data,
+    out: options.Out,
+    language: options.Language = None,
+    dev: options.Dev = None,
+    database: options.Database = None,
+    metric: options.Metric = None,
+    recipe: options.Recipe = "default",
+    assignments: options.Set = None,
+    seed: options.Seed = 0,
+    utterance_column: options.UtteranceColumn = None,
+    program_column: options.ProgramColumn = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Train a parser and its reranker. If it is stopped, the same command resumes."""
+    from sempar.data.dataset import load_dataset
+
+    dataset = load_dataset(
+        data, dev=dev, utterance_column=utterance_column, program_column=program_column, encoding=encoding
+    )
+    with _checkpoints(out) as checkpoints:
+        model = sempar.train(
+            dataset,
+            language=language,
+            database=database,
+            metric=metric,
+            recipe=recipe,
+            settings=options.settings_of(assignments),
+            seed=seed,
+            checkpoints=checkpoints,
+        )
+        _finish(model, out)
+
+
+def tune(
+    candidates: options.Candidates,
+    language: options.RequiredLanguage,
+    out: options.Out,
+    pairs: Annotated[
+        str | None, Option(metavar="DATA", help="Pairs to train the learned features on.")
+    ] = None,
+    database: options.Database = None,
+    metric: options.Metric = None,
+    recipe: options.Recipe = "default",
+    assignments: options.Set = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    utterance_column: options.UtteranceColumn = None,
+    program_column: options.ProgramColumn = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Learn to rerank anyone's candidate lists."""
+    from sempar.data.dataset import load_dataset
+
+    reading = {"utterance_column": utterance_column, "program_column": program_column, "encoding": encoding}
+    with _checkpoints(out) as checkpoints:
+        model = sempar.tune(
+            candidates,
+            language=language,
+            pairs=load_dataset(pairs, **reading) if pairs else None,
+            database=database,
+            metric=metric,
+            recipe=recipe,
+            settings=options.settings_of(assignments),
+            seed=seed,
+            checkpoints=checkpoints,
+        )
+        _finish(model, out, as_json)
+
+
+def demo(
+    out: Annotated[Path | None, Option(metavar="MODEL", help="Keep the model in this folder.")] = None,
+) -> None:
+    """Train on a small built-in example set, and parse a few unseen sentences."""
+    from sempar.cli.display import show_list
+    from sempar.model.folder import check_destination
+
+    if out:
+        check_destination(out)
+    model = sempar.train(_DEMO / "python.tsv", language="python", recipe=_DEMO / "demo.toml")
+    _finish(model, out)
+    for listed in model.parse_all((_DEMO / "unseen.txt").read_text("utf-8").splitlines(), k=3):
+        print()
+        show_list(listed, model.weights)
+
+
+def _finish(model: "Model", out: Path | None, as_json: bool = False) -> None:
+    from sempar.cli.display import show_evaluation
+    from sempar.progress import log
+
+    if out:
+        model.save(out)
+        log.info("the model is in %s", out)
+    if as_json:
+        print(model.held_out.model_dump_json(exclude_none=True) if model.held_out else "{}")
+    elif model.held_out:
+        show_evaluation(model.held_out, "Held out, cross-validated")
+
+
+@contextmanager
+def _checkpoints(out: Path) -> Iterator[Path]:
+    """A folder beside the model's, for one run at a time. It stays until the model is saved."""
+    from filelock import FileLock, Timeout
+
+    from sempar.model.folder import check_destination
+
+    check_destination(out)
+    folder = out.resolve().with_name(f"{out.resolve().name}.checkpoints")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / "lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise SemparError(f"{out}: another run is training this model") from None
+    try:
+        yield folder
+        for path in [*folder.glob("*.checkpoint"), *folder.glob(".*.checkpoint.*.tmp")]:
+            path.unlink()
+    finally:
+        lock.release()
+        Path(lock.lock_file).unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()

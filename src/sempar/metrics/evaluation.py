@@ -1,0 +1,71 @@
+"""First, reranked and oracle figures, with bootstrap intervals, and how good the confidence is."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sempar.metrics.base import Metric
+from sempar.settings import Settings
+
+_RESAMPLES = 1000
+_BINS = 10
+_COVERAGES = (10, 25, 50, 75, 90, 100)
+
+
+class Reliability(Settings):
+    """In percent. `accuracy_at` maps a coverage to the accuracy on that most confident share.
+
+    `calibration_error` is the mean gap between confidence and accuracy, over ten bins of equal width.
+    """
+
+    calibration_error: float
+    accuracy_at: Mapping[int, float]
+
+
+class Evaluation(Settings):
+    """In percent. `intervals` are 95% bootstrap intervals; that of `gain` is paired.
+
+    After tuning, `worth` has what the reranked figure loses without each feature.
+    """
+
+    examples: int
+    metric: str
+    first: float
+    reranked: float | None = None
+    oracle: float
+    intervals: Mapping[str, tuple[float, float]]
+    confidence: Reliability | None = None
+    worth: Mapping[str, float] | None = None
+
+
+def summarise(
+    metric: Metric, picks: Mapping[str, np.ndarray], groups: Sequence[int] | None = None
+) -> Evaluation:
+    """`picks` has the (examples, statistics) of `first`, `oracle` and perhaps `reranked`.
+
+    The bootstrap draws whole `groups`, numbered from 0, if they are given.
+    """
+    count = len(picks["first"])
+    members = np.arange(count) if groups is None else np.asarray(groups)
+    size, rng = members.max() + 1, np.random.default_rng(0)
+    draws: dict[str, list[float]] = {name: [] for name in picks}
+    for _ in range(_RESAMPLES):
+        times = np.bincount(rng.integers(size, size=size), minlength=size)[members]
+        for name, statistics in picks.items():
+            draws[name].append(metric.score(times @ statistics))
+    if "reranked" in draws:
+        draws["gain"] = np.subtract(draws["reranked"], draws["first"]).tolist()
+    figures = {name: metric.score(statistics.sum(0)) for name, statistics in picks.items()}
+    intervals = {name: np.percentile(scores, [2.5, 97.5]).tolist() for name, scores in draws.items()}
+    return Evaluation.model_validate(
+        {"examples": count, "metric": metric.name, "intervals": intervals, **figures}
+    )
+
+
+def reliability(confidences: np.ndarray, right: np.ndarray) -> Reliability:
+    """From (examples,) probabilities and whether each example was right."""
+    bins = np.minimum((confidences * _BINS).astype(int), _BINS - 1)
+    error = np.abs(np.bincount(bins, confidences - right)).sum() / len(right)
+    surest = right[np.argsort(-confidences, kind="stable")]
+    accuracies = {share: 100 * surest[: max(1, len(right) * share // 100)].mean() for share in _COVERAGES}
+    return Reliability(calibration_error=100 * error, accuracy_at=accuracies)

@@ -1,0 +1,140 @@
+"""A model on disk: one JSON manifest, and a safetensors file for each trained part.
+
+The parts are named by their hash and the manifest is replaced last, so that a folder always holds either
+the old model or the new one.
+"""
+
+import hashlib
+import json
+import re
+import shutil
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import safetensors.numpy
+from pydantic import StringConstraints, ValidationError
+
+from sempar.errors import SemparError
+from sempar.files import write_atomically
+from sempar.metrics.evaluation import Evaluation
+from sempar.model.recipe import Recipe
+from sempar.nn.stored import Stored
+from sempar.rerank.reranker import Ranking
+from sempar.settings import Settings, explain
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+_MAX_MANIFEST_BYTES = 64 * 2**20
+_OWN_FILE = re.compile(r"\.?(\w+-[0-9a-f]{12}\.safetensors|manifest\.json(?=\.))(\.[0-9a-f]{32}\.tmp)?")
+
+
+class Card(Settings):
+    """All of a model but its trained parts. `data` has the hash of each split that it learned from."""
+
+    language: str
+    grammar: str
+    metric: str
+    database: str | None = None
+    note: str = ""
+    seed: int
+    recipe: Recipe
+    data: Mapping[str, str]
+    held_out: Evaluation | None = None
+    ranking: Ranking
+
+
+class _Part(Settings):
+    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+    description: dict[str, Any]
+
+
+class _Manifest(Card):
+    format_version: int
+    parts: Mapping[Annotated[str, StringConstraints(pattern=r"^\w+$")], _Part]
+
+
+def _file_name(name: str, part: _Part) -> str:
+    return f"{name}-{part.sha256[:12]}.safetensors"
+
+
+def check_destination(folder: Path) -> None:
+    """Refuses to put a model among anyone else's files."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise SemparError(f"{folder}: it is a file, and a model is a folder")
+    manifest = folder / MANIFEST
+    is_model = manifest.is_file() and b'"format_version"' in manifest.read_bytes()[:100]
+    if not is_model and not all(_OWN_FILE.fullmatch(path.name) for path in folder.iterdir()):
+        raise SemparError(f"{folder}: it is not empty and holds no model, so it is left as it is")
+
+
+def write_folder(folder: Path, card: Card, parts: Mapping[str, Stored]) -> None:
+    check_destination(folder)
+    if folder.exists():
+        _write(folder, card, parts)
+        return
+    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        _write(draft, card, parts)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _write(folder: Path, card: Card, parts: Mapping[str, Stored]) -> None:
+    entries = {}
+    for name, (description, arrays) in parts.items():
+        content = safetensors.numpy.save(arrays)
+        entries[name] = _Part(sha256=hashlib.sha256(content).hexdigest(), description=description)
+        write_atomically(folder / _file_name(name, entries[name]), content)
+    described = {name: part.model_dump() for name, part in entries.items()}
+    manifest = {"format_version": FORMAT_VERSION, **card.model_dump(), "parts": described}
+    write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1).encode())
+    current = {_file_name(*entry) for entry in entries.items()}
+    for path in folder.iterdir():
+        if _OWN_FILE.fullmatch(path.name) and path.name not in current:
+            path.unlink()
+
+
+def read_folder(folder: Path) -> tuple[Card, dict[str, Stored]]:
+    manifest = _read_manifest(folder)
+    parts = {}
+    for name, part in manifest.parts.items():
+        path = folder / _file_name(name, part)
+        if not path.is_file():
+            raise SemparError(f"{path}: the model is damaged: this file is missing")
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != part.sha256:
+            raise SemparError(f"{path}: the model is damaged: this file does not match its hash")
+        try:
+            parts[name] = Stored(part.description, safetensors.numpy.load(content))
+        except (safetensors.SafetensorError, KeyError) as error:
+            raise SemparError(f"{path}: the model is damaged: {error}") from None
+    return Card(**{name: getattr(manifest, name) for name in Card.model_fields}), parts
+
+
+def _read_manifest(folder: Path) -> _Manifest:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise SemparError(
+            f"{folder}: not a model: " + (f"it has no {MANIFEST}" if folder.exists() else "no such folder")
+        )
+    if path.stat().st_size > _MAX_MANIFEST_BYTES:
+        raise SemparError(f"{path}: the manifest is over the limit of {_MAX_MANIFEST_BYTES // 2**20} MiB")
+    try:
+        manifest = json.loads(path.read_bytes())
+        version = manifest.get("format_version") if isinstance(manifest, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise SemparError(
+                f"{path}: the model has format version {version}, which is newer than this sempar's "
+                f"({FORMAT_VERSION}): upgrade sempar"
+            )
+        return _Manifest.model_validate(manifest)
+    except ValidationError as error:
+        raise SemparError(f"{path}: the model is damaged: {explain(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise SemparError(f"{path}: the model is damaged: {error}") from None

@@ -1,0 +1,103 @@
+"""What callers hand to the API, checked and put in one shape."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from sempar.data.candidates import from_record, read_candidates
+from sempar.data.dataset import Dataset, load_dataset
+from sempar.data.fences import unfenced
+from sempar.errors import SemparError
+from sempar.execution import get_executor
+from sempar.languages import Language
+from sempar.records import Candidate, CandidateList, Example
+from sempar.rerank.feature import Context
+
+Pairs = str | Path | Dataset | Iterable[Example | tuple[str, str]]
+"""A benchmark's name, a file, or (utterance, program) pairs."""
+
+Lists = str | Path | Iterable[CandidateList | Mapping[str, Any]]
+"""A candidate file, or its records."""
+
+MAX_UTTERANCE_CHARACTERS = 10_000
+MAX_UTTERANCE_WORDS = 1_000
+MAX_CANDIDATES = 2_000
+_CHUNK_CANDIDATES = 2_000
+
+
+def dataset_of(pairs: Pairs, name: str = "pairs") -> Dataset:
+    if isinstance(pairs, Dataset):
+        return pairs
+    if isinstance(pairs, str | Path):
+        return load_dataset(pairs)
+    return Dataset("", tuple(_example(pair, f"{name}[{index}]") for index, pair in enumerate(pairs)))
+
+
+def _example(pair: object, origin: str) -> Example:
+    match pair:
+        case Example():
+            return replace(pair, origin=pair.origin or origin)
+        case (str(utterance), str(program)) | {"utterance": str(utterance), "program": str(program)}:
+            return Example(utterance, program, origin=origin)
+    raise SemparError(f"{origin}: a pair is two strings, the utterance and the program")
+
+
+def context_of(language: Language, database: str | Path | None) -> Context:
+    return Context(language, get_executor(language.name, Path(database)) if database else None)
+
+
+def utterance_fault(language: Language, utterance: str) -> str | None:
+    """Why a parser cannot take the utterance, if it cannot."""
+    if len(utterance) > MAX_UTTERANCE_CHARACTERS:
+        return f"the utterance has {len(utterance):,} characters; the limit is {MAX_UTTERANCE_CHARACTERS:,}"
+    words = len(language.read(utterance).words) if utterance.strip() else 0
+    if words > MAX_UTTERANCE_WORDS:
+        return f"the utterance has {words:,} words; the limit is {MAX_UTTERANCE_WORDS:,}"
+    return None if words else "the utterance is empty"
+
+
+def lists_of(lists: Lists) -> Iterator[CandidateList]:
+    """Streams the lists, with code taken out of Markdown. What stood around it is kept as `raw`."""
+    records = read_candidates(lists) if isinstance(lists, str | Path) else lists
+    for record, origin in zip(records, map("lists[{}]".format, count()), strict=False):
+        listed = record if isinstance(record, CandidateList) else from_record(record, origin)
+        origin = listed.origin or origin
+        if len(listed) > MAX_CANDIDATES:
+            raise SemparError(
+                f"{origin}: the list has {len(listed):,} candidates; the limit is {MAX_CANDIDATES:,}"
+            )
+        if len(listed.utterance) > 10 * MAX_UTTERANCE_CHARACTERS:  # an LLM's prompt may hold a whole schema
+            raise SemparError(
+                f"{origin}: the utterance is over the limit of {10 * MAX_UTTERANCE_CHARACTERS:,} characters"
+            )
+        yield replace(listed, candidates=tuple(map(_bare, listed)), origin=origin)
+
+
+def _bare(candidate: Candidate) -> Candidate:
+    if (code := unfenced(candidate.program)) == candidate.program:
+        return candidate
+    return replace(candidate, program=code, extra={"raw": candidate.program, **candidate.extra})
+
+
+def chunks(lists: Iterable[CandidateList]) -> Iterator[list[CandidateList]]:
+    """Enough lists at a time to batch well, and few enough to keep memory flat."""
+    chunk: list[CandidateList] = []
+    size = 0
+    for listed in lists:
+        chunk.append(listed)
+        size += 1 + len(listed) + len(listed.utterance) // 1000
+        if size >= _CHUNK_CANDIDATES:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def requests_for(examples: Iterable[Example]) -> list[CandidateList]:
+    """Lists that await a parser's candidates."""
+    return [
+        CandidateList(each.utterance, (), reference=each.program, database=each.database, origin=each.origin)
+        for each in examples
+    ]

@@ -1,0 +1,201 @@
+"""A trained model: a reranker, and usually a parser to feed it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sempar.data.candidates import from_record
+from sempar.errors import SemparError
+from sempar.execution import Result
+from sempar.grammar import Grammar
+from sempar.languages import get_language
+from sempar.metrics.evaluation import Evaluation
+from sempar.model.folder import Card, read_folder, write_folder
+from sempar.model.inputs import Lists, chunks, context_of, lists_of, utterance_fault
+from sempar.nn.stored import Stored
+from sempar.parsers.options import MAX_BEAM
+from sempar.progress import log
+from sempar.records import Candidate, CandidateList
+from sempar.rerank.feature import Context, Feature
+from sempar.rerank.features import get_feature
+from sempar.rerank.reranker import Reranker
+
+if TYPE_CHECKING:
+    from sempar.parsers.parser import Parser
+
+_PARSER = "parser"
+
+
+class Model:
+    """Made by `sempar.train`, `sempar.tune` or `sempar.load`.
+
+    Wherever there is a `threshold`, a list whose confidence is below it has `abstain` set.
+    """
+
+    def __init__(
+        self, card: Card, context: Context, features: Mapping[str, Feature], parser: Parser | None
+    ) -> None:
+        self.card, self.context, self.parser = card, context, parser
+        self.reranker = Reranker(context.language, features, card.ranking)
+
+    @property
+    def weights(self) -> Mapping[str, float]:
+        return self.card.ranking.weights
+
+    @property
+    def held_out(self) -> Evaluation | None:
+        """The cross-validated figures from tuning, if there was any."""
+        return self.card.held_out
+
+    def parse(
+        self,
+        utterance: str,
+        *,
+        k: int | None = None,
+        rerank: bool = True,
+        threshold: float | None = None,
+        database: str | None = None,
+    ) -> CandidateList:
+        """Programs for the utterance, best first: `k` at most, from a beam at least that wide."""
+        if fault := utterance_fault(self.context.language, utterance):
+            raise SemparError(fault)
+        request = CandidateList(utterance, (), database=database)
+        return next(self.parse_all([request], k=k, rerank=rerank, threshold=threshold))
+
+    def parse_all(
+        self,
+        utterances: Iterable[str | CandidateList],
+        *,
+        k: int | None = None,
+        rerank: bool = True,
+        threshold: float | None = None,
+    ) -> Iterator[CandidateList]:
+        """As `parse`, in batches. An utterance that is empty or too long gets a warning and an empty list."""
+        if self.parser is None:
+            raise SemparError("this model was made by `tune`: it has no parser, and only reranks")
+        if k is not None and not 1 <= k <= MAX_BEAM:
+            raise SemparError(f"k must be from 1 to {MAX_BEAM}, not {k}")
+        if threshold is not None and not rerank:
+            raise SemparError("a threshold needs the reranker, which gives the confidence")
+        requests = (CandidateList(text, ()) if isinstance(text, str) else text for text in utterances)
+        for chunk in chunks(requests):
+            lists = propose(self.parser, chunk, max(k or 1, self.parser.options.beam))
+            for listed in self._reranked(lists, threshold) if rerank else lists:
+                yield replace(listed, candidates=listed.candidates[:k])
+
+    def rank(
+        self,
+        utterance: str,
+        candidates: Iterable[str | Candidate | Mapping[str, Any]],
+        *,
+        threshold: float | None = None,
+        database: str | None = None,
+    ) -> CandidateList:
+        """Anyone's candidates, best first. `database` names one within the model's folder of databases."""
+        if isinstance(candidates, str):
+            raise SemparError("candidates must be a list of programs, not one string")
+        given = list(candidates)
+        plain = ["" if isinstance(candidate, Candidate) else candidate for candidate in given]
+        listed = from_record({"utterance": utterance, "database": database, "candidates": plain})
+        kept = (own if isinstance(own, Candidate) else read for own, read in zip(given, listed, strict=True))
+        return next(self.rank_all([replace(listed, candidates=tuple(kept))], threshold=threshold))
+
+    def rank_all(self, lists: Lists, *, threshold: float | None = None) -> Iterator[CandidateList]:
+        """As `rank`, streaming, for a candidate file or its records."""
+        for chunk in chunks(lists_of(lists)):
+            reranked = self._reranked([self._scored(listed) for listed in chunk], threshold)
+            for given, listed in zip(chunk, reranked, strict=True):
+                own_scores = (replace(candidate, score=given[candidate.index].score) for candidate in listed)
+                yield replace(listed, candidates=tuple(own_scores))
+
+    def execute(self, program: str, *, database: str | None = None) -> Result:
+        if self.context.executor is None:
+            raise SemparError("this model has no database: give --database")
+        return self.context.executor.run(program, database)
+
+    def save(self, folder: str | Path) -> None:
+        parts = {name: feature.store() for name, feature in self.reranker.features.items()}
+        parts[_PARSER] = self.parser.store() if self.parser else None
+        write_folder(Path(folder), self.card, {name: stored for name, stored in parts.items() if stored})
+
+    def _scored(self, listed: CandidateList) -> CandidateList:
+        """The weights count on the parser's score, so it scores a list that came with none."""
+        language = self.context.language
+        if (
+            not self.parser
+            or any(c.score is not None for c in listed)
+            or utterance_fault(language, listed.utterance)
+        ):
+            return listed
+        valid = [program for program in dict.fromkeys(listed.programs) if language.is_valid(program)]
+        scores = dict(
+            zip(valid, self.parser.score([(listed.utterance, text) for text in valid]), strict=True)
+        )
+        return replace(listed, candidates=tuple(replace(c, score=scores.get(c.program)) for c in listed))
+
+    def _reranked(self, lists: Sequence[CandidateList], threshold: float | None) -> list[CandidateList]:
+        if threshold is None:
+            return self.reranker.rerank(lists)
+        if not 0 <= threshold <= 1:
+            raise SemparError(f"the threshold is a probability, from 0 to 1, not {threshold}")
+        if self.card.ranking.calibration is None:
+            raise SemparError("a threshold needs a confidence, which only a model tuned on references has")
+        return [
+            replace(each, abstain=(each.confidence or 0) < threshold) for each in self.reranker.rerank(lists)
+        ]
+
+
+def propose(
+    parser: Parser, requests: Sequence[CandidateList], beam: int | None = None
+) -> list[CandidateList]:
+    """The requests with the parser's candidates in them."""
+    faults = [utterance_fault(parser.language, request.utterance) for request in requests]
+    for request, fault in zip(requests, faults, strict=True):
+        if fault:
+            log.warning("%s: %s, so it gets no candidates", request.origin or "input", fault)
+    usable = [request.utterance for request, fault in zip(requests, faults, strict=True) if not fault]
+    found = iter(parser.propose(usable, beam))
+    return [
+        replace(each, candidates=() if fault else next(found))
+        for each, fault in zip(requests, faults, strict=True)
+    ]
+
+
+def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
+    """The model in a folder. `database` takes the place of the one that it was trained with."""
+    card, parts = read_folder(Path(folder))
+    try:
+        kinds = {name: get_feature(name) for name in card.recipe.features}
+        language = get_language(card.language, Grammar(card.grammar))
+    except SemparError as error:
+        raise SemparError(f"{folder}: {error}") from None
+    if database is None and card.database:
+        if Path(card.database).exists():
+            database = card.database
+        elif any(kind.executes for kind in kinds.values()):
+            raise SemparError(f"{folder}: its database is no longer at {card.database}: give --database")
+    context = context_of(language, database)
+    try:
+        features = {
+            name: kind.restore(
+                context, card.recipe.options(name), parts[name] if kind.learns else Stored({}, {})
+            )
+            for name, kind in kinds.items()
+        }
+        return Model(card, context, features, _restore_parser(card, context, parts.get(_PARSER)))
+    except (LookupError, RuntimeError, TypeError, ValueError, AttributeError) as error:
+        cause = str(error).splitlines()[0]
+        raise SemparError(
+            f"{folder}: the model is damaged: its parts do not fit its manifest ({cause})"
+        ) from None
+
+
+def _restore_parser(card: Card, context: Context, stored: Stored | None) -> Parser | None:
+    if stored is None:
+        return None
+    from sempar.parsers.parser import Parser  # torch, which a model of plain features does without
+
+    return Parser.restore(context.language, card.recipe.parser, stored)

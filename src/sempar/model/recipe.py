@@ -1,0 +1,104 @@
+"""Recipes: TOML files that say what to train, and how."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, ValidationError
+
+from sempar.data.text import read_text
+from sempar.errors import SemparError
+from sempar.parsers.options import ParserOptions
+from sempar.rerank.feature import Context
+from sempar.rerank.features import get_feature
+from sempar.rerank.tuning import TuningOptions
+from sempar.settings import Settings, explain
+
+_RECIPES = Path(__file__).with_name("recipes")
+
+
+class HoldoutOptions(Settings):
+    """Where the lists for tuning come from: the dev set, then folds of train until there are `lists`."""
+
+    lists: int = Field(1, ge=1)
+    folds: int = Field(5, ge=2, le=100)
+    train_on_dev: bool = False
+
+
+class Recipe(Settings):
+    parser: ParserOptions = ParserOptions()
+    holdout: HoldoutOptions = HoldoutOptions()
+    features: Mapping[str, Mapping[str, Any]] = {"score": {}}
+    tuning: TuningOptions = TuningOptions()
+
+    def options(self, feature: str) -> Any:
+        try:
+            return get_feature(feature).Options.model_validate(self.features[feature])
+        except ValidationError as error:
+            raise SemparError(explain(error, "features", feature)) from None
+
+    def keeping(self, features: list[str]) -> Self:
+        """With only those features, and their defaults written out so that later defaults cannot alter them."""
+        kept = {name: self.options(name).model_dump(mode="json") for name in features}
+        return self.model_copy(update={"features": kept})
+
+    def suited_to(self, context: Context) -> Self:
+        """Without the features that execute, if there is no database."""
+        return self.keeping(
+            [name for name in self.features if context.executor or not get_feature(name).executes]
+        )
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _RECIPES.glob("*.toml"))
+
+
+def load_recipe(
+    recipe: str | Path = "default", benchmark: str | None = None, settings: Mapping[str, Any] | None = None
+) -> Recipe:
+    """A packaged recipe or a TOML file, as adjusted for a `benchmark` and by `{"dotted.key": value}`."""
+    table = _read(str(recipe), benchmark)
+    for key, value in (settings or {}).items():
+        table = _overlaid(table, reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
+    if isinstance(features := table.get("features"), dict):
+        table["features"] = {
+            name: {} if on is True else on for name, on in features.items() if on is not False
+        }
+    try:
+        checked = Recipe.model_validate(table)
+        return checked.keeping(list(checked.features))
+    except ValidationError as error:
+        raise SemparError(f"recipe {recipe}: {explain(error)}") from None
+    except SemparError as error:
+        raise SemparError(f"recipe {recipe}: {error}") from None
+
+
+def _read(recipe: str, benchmark: str | None) -> dict[str, Any]:
+    if recipe in recipe_names():
+        table = _toml(_RECIPES / f"{recipe}.toml")
+    elif Path(recipe).is_file():
+        table = _toml(Path(recipe))
+    else:
+        raise SemparError(f"{recipe}: no such file, and not a recipe ({', '.join(recipe_names())})")
+    if (base := table.pop("extends", None)) is not None:
+        if base not in recipe_names():
+            raise SemparError(f"{recipe}: `extends` must name one of {', '.join(recipe_names())}")
+        table = _overlaid(_read(base, benchmark), table)
+    if benchmark and (adjustments := _RECIPES / "benchmarks" / f"{benchmark}.toml").is_file():
+        table = _overlaid(table, _toml(adjustments).get(recipe, {}))
+    return table
+
+
+def _toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SemparError(f"{path}: {error}") from None
+
+
+def _overlaid(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, Mapping)):
+        return changes
+    return base | {key: _overlaid(base.get(key), value) for key, value in changes.items()}

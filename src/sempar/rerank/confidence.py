@@ -1,0 +1,81 @@
+"""The probability that a list's top candidate is right, by logistic regression."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
+
+from sempar.rerank.table import Table
+from sempar.settings import Settings
+
+_PENALTY = 10.0
+_MAX_DEVIATIONS = 4.0
+
+
+class Term(Settings):
+    mean: float
+    deviation: float
+    weight: float = 0.0
+
+
+class Calibration(Settings):
+    """Looks at the top candidate's features, and at how far it leads the other programs of its list."""
+
+    intercept: float
+    terms: Mapping[str, Term]
+
+    @classmethod
+    def fit(cls, table: Table, scores: np.ndarray, right: np.ndarray) -> Self:
+        """From (rows,) reranking scores, and (rows,) whether each candidate is right."""
+        evidence = _evidence(table, scores)
+        known = {name: column[~np.isnan(column)] for name, column in evidence.items()}
+        terms = {
+            name: Term(mean=column.mean(), deviation=column.std())
+            for name, column in known.items()
+            if len(column) and column.std() > 1e-9
+        }
+        inputs = _inputs(evidence, terms, len(table.sizes))
+        signs = np.where(right[table.best(scores)], 1.0, -1.0)
+        penalties = np.array([0.1, *[_PENALTY] * len(terms)])
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            margins = signs * (inputs @ weights)
+            value = penalties @ weights**2 / 2 - log_expit(margins).sum()
+            return value, penalties * weights - (signs * expit(-margins)) @ inputs
+
+        intercept, *weights = minimize(
+            loss, np.zeros(inputs.shape[1]), method="L-BFGS-B", jac=True
+        ).x.tolist()
+        fitted = zip(terms.items(), weights, strict=True)
+        return cls(
+            intercept=intercept,
+            terms={name: term.model_copy(update={"weight": weight}) for (name, term), weight in fitted},
+        )
+
+    def probabilities(self, table: Table, scores: np.ndarray) -> np.ndarray:
+        """(lists,)"""
+        weights = [self.intercept, *(term.weight for term in self.terms.values())]
+        return expit(_inputs(_evidence(table, scores), self.terms, len(table.sizes)) @ weights)
+
+
+def _evidence(table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:
+    """(lists,) for each name. Those that start with a space cannot clash with a feature's."""
+    top = table.best(scores)
+    posterior = np.exp(table.log_posterior(scores))
+    share = table.total(posterior * (table.twins == table.twins[top][table.owner]))
+    return {
+        " share": share,
+        " odds": np.log((share + 1e-3) / (1 - share + 1e-3)),
+        " programs": np.log(table.total(1 / table.copies)),
+        **dict(zip(table.names, table.values[top].T, strict=True)),
+    }
+
+
+def _inputs(evidence: Mapping[str, np.ndarray], terms: Mapping[str, Term], count: int) -> np.ndarray:
+    """(lists, 1 + terms): a constant, then standard scores. What is missing counts as average."""
+    inputs = np.ones((count, 1 + len(terms)))
+    for index, (name, term) in enumerate(terms.items(), 1):
+        inputs[:, index] = (evidence.get(name, np.nan) - term.mean) / term.deviation
+    return np.nan_to_num(inputs).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)

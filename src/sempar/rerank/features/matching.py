@@ -1,0 +1,128 @@
+"""The log-probability that utterance and program match, from a classifier that aligns their words."""
+
+import random
+from collections.abc import Sequence
+from typing import Literal, Self
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from sempar.nn.batch import by_length, padded
+from sempar.nn.hardware import repeatable
+from sempar.nn.matcher import PADDING, Matcher
+from sempar.nn.options import Count, Rate, Schedule, Size
+from sempar.nn.stored import Stored
+from sempar.nn.training import Task, fit, load_weights, weights_of
+from sempar.nn.vocabulary import frequent
+from sempar.records import CandidateList, Example
+from sempar.rerank.feature import Columns, Context, Feature, Lesson
+from sempar.rerank.sides import Sides, column_of, sides_of
+
+Numbered = tuple[np.ndarray, np.ndarray]
+
+_SLOTS = 32
+
+
+class MatchingOptions(Schedule):
+    """`negative`: train against the best-scoring wrong candidate, or one sampled anew each epoch."""
+
+    epochs: Count = 15
+    learning_rate: float = 0.001
+    embedding: Size = 128
+    hidden: Size = 128
+    dropout: Rate = 0.2
+    min_count: Count = 2
+    negative: Literal["best", "sampled"] = "sampled"
+
+
+class Matching(Feature):
+    Options = MatchingOptions
+    learns = True
+
+    def __init__(
+        self, context: Context, options: MatchingOptions, words: Sequence[str], seed: int = 0
+    ) -> None:
+        super().__init__(context, options)
+        self.ids = {word: index for index, word in enumerate(words, 1 + _SLOTS)}
+        with repeatable(seed):
+            self.matcher = Matcher(
+                1 + _SLOTS + len(words), options.embedding, options.hidden, options.dropout
+            )
+
+    @classmethod
+    def train(cls, context: Context, options: MatchingOptions, lesson: Lesson) -> Self:
+        def contrasts(examples: Sequence[Example]) -> list[list[Sides]]:
+            """For each example, its own pair and then the wrong ones."""
+            return [
+                sides_of(context.language, example.utterance, [example.program, *wrong])
+                for example, wrong in zip(examples, lesson.wrong(examples), strict=True)
+            ]
+
+        pairs, dev = contrasts(lesson.pairs), contrasts(lesson.dev)
+        # A name on both sides of one pair counts once, or every name would be frequent.
+        seen = (word for gold, *_ in pairs for word in dict.fromkeys(gold.utterance + gold.program))
+        self = cls(context, options, frequent(seen, options.min_count), lesson.run.seed_for("start"))
+        numbered = [[self.numbered(pair) for pair in group] for group in pairs]
+
+        def items(rng: random.Random) -> list[list[Numbered]]:
+            if options.negative == "best":
+                return [group[:2] for group in numbered]
+            return [[gold, *rng.sample(wrong, min(1, len(wrong)))] for gold, *wrong in numbered]
+
+        def losses(groups: Sequence[list[Numbered]]) -> torch.Tensor:
+            logits = self._logits([pair for group in groups for pair in group])
+            return functional.softplus(-logits * logits.new_tensor(_signs(groups)))
+
+        dev_groups = [[self.numbered(pair) for pair in group[:2]] for group in dev]
+
+        def dev_error() -> float:
+            scores = np.array(self._score([pair for group in dev_groups for pair in group]))
+            return float(np.mean((scores - np.log(0.5)) * _signs(dev_groups) <= 0))
+
+        task = Task(items, lambda group: _length(group[0]), losses, (pairs, dev), dev_error if dev else None)
+        fit(self.matcher, task, options, lesson.run)
+        return self
+
+    def store(self) -> Stored:
+        return Stored({"words": list(self.ids)}, weights_of(self.matcher))
+
+    @classmethod
+    def restore(cls, context: Context, options: MatchingOptions, stored: Stored) -> Self:
+        self = cls(context, options, stored.description["words"])
+        load_weights(self.matcher, stored.arrays)
+        return self
+
+    def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
+        def score(pairs: list[Sides]) -> list[float]:
+            return self._score([self.numbered(pair) for pair in pairs])
+
+        return column_of("matching", self.context.language, lists, score)
+
+    def numbered(self, sides: Sides) -> Numbered:
+        """Unknown words become numbered slots that both sides share, so that they can still be aligned."""
+        slots: dict[str, int] = {}
+
+        def number(word: str) -> int:
+            return self.ids.get(word) or slots.setdefault(word, min(len(slots) + 1, _SLOTS))
+
+        return np.array([*map(number, sides.utterance)]), np.array([*map(number, sides.program)])
+
+    def _logits(self, pairs: Sequence[Numbered]) -> torch.Tensor:
+        device = self.matcher.embedding.weight.device
+        return self.matcher(*(padded(side, device, PADDING) for side in zip(*pairs, strict=True)))
+
+    @torch.inference_mode()
+    def _score(self, pairs: Sequence[Numbered]) -> list[float]:
+        scores = np.zeros(len(pairs))
+        for batch in by_length([_length(pair) for pair in pairs], 128):
+            scores[batch] = functional.logsigmoid(self._logits([pairs[i] for i in batch])).tolist()
+        return scores.tolist()
+
+
+def _length(pair: Numbered) -> int:
+    return len(pair[0]) + len(pair[1])
+
+
+def _signs(groups: Sequence[Sequence[Numbered]]) -> list[int]:
+    return [-1 if place else 1 for group in groups for place in range(len(group))]

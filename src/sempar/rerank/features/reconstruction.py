@@ -1,0 +1,53 @@
+"""log p(utterance | program): a program that says all that was asked lets the request be rewritten."""
+
+from collections.abc import Sequence
+from typing import Self
+
+from sempar.grammar import Tree
+from sempar.languages import Utterance
+from sempar.languages.text import Text
+from sempar.nn.options import NetworkOptions
+from sempar.nn.stored import Stored
+from sempar.nn.transducer import Sample, Transducer
+from sempar.records import CandidateList, Example
+from sempar.rerank.feature import Columns, Context, Feature, Lesson
+from sempar.rerank.sides import Sides, column_of, sides_of
+
+
+class Reconstruction(Feature):
+    """The sequence parser's network with its sides swapped, at the epoch of lowest dev perplexity."""
+
+    Options = NetworkOptions
+    learns = True
+    transducer: Transducer
+
+    @classmethod
+    def train(cls, context: Context, options: NetworkOptions, lesson: Lesson) -> Self:
+        def samples(examples: Sequence[Example]) -> list[Sample]:
+            sides = (sides_of(context.language, pair.utterance, [pair.program])[0] for pair in examples)
+            return [(source, (target,)) for source, target in map(_swapped, sides)]
+
+        self = cls(context, options)
+        self.transducer = Transducer.train(
+            Text(), options, samples(lesson.pairs), lesson.run, samples(lesson.dev)
+        )
+        return self
+
+    def store(self) -> Stored:
+        return self.transducer.store()
+
+    @classmethod
+    def restore(cls, context: Context, options: NetworkOptions, stored: Stored) -> Self:
+        self = cls(context, options)
+        self.transducer = Transducer.restore(Text(), options, stored)
+        return self
+
+    def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
+        def score(pairs: list[Sides]) -> list[float]:
+            return self.transducer.score([_swapped(pair) for pair in pairs])
+
+        return column_of("reconstruction", self.context.language, lists, score)
+
+
+def _swapped(sides: Sides) -> tuple[Utterance, Tree]:
+    return Utterance(sides.program), Tree("Sequence", (sides.utterance,))

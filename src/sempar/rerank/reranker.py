@@ -1,0 +1,100 @@
+"""Features and their weights, put to work on candidate lists."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sempar.languages import Language
+from sempar.records import Candidate, CandidateList
+from sempar.rerank.confidence import Calibration
+from sempar.rerank.familiarity import Familiarity, plain_words
+from sempar.rerank.feature import Columns, Feature
+from sempar.rerank.table import Table
+from sempar.settings import Settings
+
+
+class Ranking(Settings):
+    """A weight for each column. A ranking that was never tuned has no `calibration`."""
+
+    weights: Mapping[str, float]
+    calibration: Calibration | None = None
+    familiarity: Familiarity | None = None
+
+    def scores(self, table: Table) -> np.ndarray:
+        """(rows,) summed without BLAS, which may round equal rows differently and so break their tie."""
+        weights = np.array([self.weights.get(name, 0.0) for name in table.names])
+        return (np.nan_to_num(table.values) * weights).sum(1)
+
+
+def measure(feature: Feature, lists: Sequence[CandidateList]) -> list[Columns]:
+    """Shows the feature no reference, nor any other key that might give the answer away."""
+    blind = [
+        CandidateList(
+            listed.utterance,
+            tuple(Candidate(c.program, c.score, c.features) for c in listed.candidates),
+            database=listed.database,
+        )
+        for listed in lists
+        if listed.candidates
+    ]
+    scored = iter(feature.score(blind))
+    return [next(scored) if listed.candidates else {} for listed in lists]
+
+
+def merged(measured: Sequence[Sequence[Columns]], count: int) -> list[Columns]:
+    """Each feature's columns for `count` lists -> all the columns of each list."""
+    return [{name: values for each in measured for name, values in each[i].items()} for i in range(count)]
+
+
+def table_of(language: Language, lists: Sequence[CandidateList], columns: Sequence[Columns]) -> Table:
+    return Table.of(columns, [[language.key(program) for program in listed.programs] for listed in lists])
+
+
+@dataclass(frozen=True)
+class Reranker:
+    language: Language
+    features: Mapping[str, Feature]
+    ranking: Ranking
+
+    def rerank(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
+        """Keeps every list and candidate. Ties keep their order."""
+        if not lists:
+            return []
+        columns = merged([measure(feature, lists) for feature in self.features.values()], len(lists))
+        table = table_of(self.language, lists, columns)
+        scores = self.ranking.scores(table)
+        confidences = self._confidences(lists, table, scores)
+        parts = zip(lists, columns, np.split(scores, table.starts[1:]), confidences, strict=True)
+        return [_reordered(*part) for part in parts]
+
+    def _confidences(
+        self, lists: Sequence[CandidateList], table: Table, scores: np.ndarray
+    ) -> list[float | None]:
+        calibration, familiarity = self.ranking.calibration, self.ranking.familiarity
+        if calibration is None or familiarity is None:
+            return [None] * len(lists)
+        return [
+            probability
+            * familiarity.factor(plain_words(self.language, listed.utterance))
+            * bool(listed.candidates)
+            for listed, probability in zip(
+                lists, calibration.probabilities(table, scores).tolist(), strict=True
+            )
+        ]
+
+
+def _reordered(
+    listed: CandidateList, columns: Columns, scores: np.ndarray, confidence: float | None
+) -> CandidateList:
+    candidates = [
+        replace(
+            candidate,
+            index=index,
+            features={**candidate.features, **{name: values[index] for name, values in columns.items()}},
+            rerank_score=float(scores[index]),
+        )
+        for index, candidate in enumerate(listed.candidates)
+    ]
+    candidates.sort(key=lambda candidate: -(candidate.rerank_score or 0.0))
+    return replace(listed, candidates=tuple(candidates), confidence=confidence, abstain=None)
