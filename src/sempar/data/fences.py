@@ -6,14 +6,16 @@ close fences that only their prompt opened.
 
 import re
 import textwrap
+from itertools import islice
 
 # Three backticks anywhere; tildes only at the start of a line, since they are operators in code.
 _FENCE = re.compile(r"`{3,}|^ *~{3,}(?=[\w +#-]*\r?$)", re.MULTILINE)
+_MOST_QUOTED_FENCES = 50  # bounds the work on a text that is all fences
 _LANGUAGES = "sql|sqlite|mysql|postgresql|python3?|py|prolog|bash|shell|json|text"
 _TAG = re.compile(
-    rf"""[ \t]*(?:[a-z][\w+#-]*|(?i:{_LANGUAGES})|[A-Z][a-z]*(?:Script|\+\+|\#)|\{{[^\n}}]*\}})?
-         (?:[ ]+\w+="[^"\n]*")*[ \t]*\r?\n
-      |  [ ]*(?i:{_LANGUAGES})[ \t]+""",
+    rf"""[ \t]*+(?:[a-z][\w+#-]*|(?i:{_LANGUAGES})|[A-Z][a-z]*(?:Script|\+\+|\#)|\{{[^\n}}]*\}})?
+         (?:[ ]++\w++="[^"\n]*")*[ \t]*+\r?\n
+      |  [ ]*+(?i:{_LANGUAGES})[ \t]+""",
     re.VERBOSE,
 )
 # Backticks around the whole text, or around what a plain sentence announces with a colon.
@@ -44,12 +46,12 @@ def code_span(text: str) -> tuple[int, int]:
     if _ends_inside_string(before):
         return 0, len(text)
     bare = not text[opening.end() :].partition("\n")[0].strip()
-    if bare and before.strip() and _is_code(before, text.count(mark)):
+    if before.strip() and _is_code(before, could_close=bare and text.count(mark) % 2 == 1):
         return 0, opening.start()
     tag = _TAG.match(text, opening.end())
     start = tag.end() if tag else opening.end()
     start += 0 if tag else len(text[start:]) - len(text[start:].lstrip(" "))
-    for closing in re.compile(re.escape(mark)).finditer(text, start):
+    for closing in islice(re.compile(re.escape(mark)).finditer(text, start), _MOST_QUOTED_FENCES):
         if not _ends_inside_string(text[start : closing.start()]) or closing.end() >= len(text.rstrip()):
             return start, closing.start()
     return start, len(text)
@@ -63,8 +65,7 @@ def _ends_inside_string(text: str) -> bool:
     return bool(line.count('"') % 2 or re.sub(r"\b'(?=[a-z]{1,2} )", "", line).count("'") % 2)
 
 
-def _is_code(before: str, fences: int) -> bool:
-    """Whether what precedes a bare fence is the code that it closes, and not prose that introduces it."""
-    return before.lstrip("\n").startswith(("  ", "\t")) or (
-        fences % 2 == 1 and before.rstrip()[-1] not in ":.!"
-    )
+def _is_code(before: str, could_close: bool) -> bool:
+    """Whether what precedes the first fence is itself the code, and not prose that introduces it."""
+    continues_a_block = before.lstrip("\n").startswith(("    ", "\t"))
+    return continues_a_block or (could_close and before.rstrip()[-1] not in ":.!")

@@ -14,6 +14,7 @@ from sempar.errors import SemparError
 from sempar.progress import log
 from sempar.records import Example
 
+_WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_START = re.compile(r'\s*(\[\s*)?[\[{]\s*"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -30,16 +31,21 @@ def read_pairs(
     A row that is neither blank nor a whole pair is an error. Text is UTF-8 unless `encoding` names another.
     """
     wanted = Wanted(utterance_column, program_column)
-    rows = _read_rows(Path(path), wanted, encoding)
-    examples = _examples(rows, wanted.columns(rows)) if rows else []
+    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
+    rows = _read_rows(Path(path), suffix, wanted, encoding)
+    examples = []
+    if rows:
+        columns = wanted.columns(rows)
+        if suffix not in _WORKBOOKS:
+            _check_widths(rows[columns.header or 0 :], columns)
+        examples = [_example(row, columns) for row in _body(rows, columns)]
     if not examples:
         raise SemparError(f"{name_of(path)}: the file holds no pairs")
     return examples
 
 
-def _read_rows(path: Path, wanted: Wanted, encoding: str | None) -> list[Row]:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in (".xlsx", ".xlsm"):
+def _read_rows(path: Path, suffix: str, wanted: Wanted, encoding: str | None) -> list[Row]:
+    if suffix in _WORKBOOKS:
         return read_workbook(path, wanted)
     if suffix in (".xls", ".ods", ".numbers", ".parquet", ".zip"):
         raise SemparError(f"{path}: cannot read {suffix} files; save it as xlsx, CSV, TSV or JSON")
@@ -49,27 +55,31 @@ def _read_rows(path: Path, wanted: Wanted, encoding: str | None) -> list[Row]:
     return read_delimited(text, name_of(path), wanted)
 
 
-def _examples(rows: list[Row], columns: Columns) -> list[Example]:
+def _check_widths(rows: list[Row], columns: Columns) -> None:
+    """A cell too many is usually the rest of a program that was cut at one of its commas."""
+    width = max(len(rows[0].cells), columns.utterance + 1, columns.program + 1)
+    for row in rows:
+        if any(map(str.strip, row.cells[width:])):
+            raise SemparError(
+                f"{row.origin}: {row.filled[-1] + 1} columns where {width} are expected; "
+                'a cell that holds the separator must be in "quotes"'
+            )
+
+
+def _body(rows: list[Row], columns: Columns) -> list[Row]:
     if columns.header is None:
-        width = max(*rows[0].filled, columns.utterance, columns.program) + 1
-        return [_example(row, columns, max(width, len(rows[0].cells))) for row in rows]
-    header = rows[columns.header]
+        return rows
     for row in rows[: columns.header]:
         if row.cell(columns.utterance).strip() and row.cell(columns.program).strip():
             log.warning("%s: not read as a pair, since it is above the header", row.origin)
     # The header comes again where two files were joined.
-    body = (row for row in rows[columns.header + 1 :] if row.cells != header.cells)
-    return [_example(row, columns, len(header.cells)) for row in body]
+    return [row for row in rows[columns.header + 1 :] if row.cells != rows[columns.header].cells]
 
 
-def _example(row: Row, columns: Columns, width: int) -> Example:
-    utterance = row.cell(columns.utterance).strip()
-    program = textwrap.dedent(row.cell(columns.program)).strip()
-    if any(map(str.strip, row.cells[width:])):
-        raise SemparError(
-            f"{row.origin}: {row.filled[-1] + 1} columns where {width} are expected; "
-            'a cell that holds the separator must be in "quotes"'
-        )
+def _example(row: Row, columns: Columns) -> Example:
+    # Text copied from a web page has no-break spaces, which no language takes for spaces.
+    utterance = row.cell(columns.utterance).replace("\xa0", " ").strip()
+    program = textwrap.dedent(row.cell(columns.program).replace("\xa0", " ")).strip()
     if not utterance or not program:
         missing = "program" if utterance else "utterance"
         found = row.cells[row.filled[0]].strip()[:40]

@@ -49,16 +49,18 @@ def _choice(choice: Mapping[str, Any], origin: str) -> Candidate:
 
 
 def _code_logprob(text: str, tokens: Sequence[Mapping[str, Any]], scores: Sequence[float]) -> float:
-    """The sum without the wrapper's tokens: the choice of a fence can cost more than all the code."""
+    """The sum over the code's tokens after its first.
+
+    Choosing a wrapper can cost more than all the code, and in a bare answer the first token pays for that.
+    """
     # In bytes, since a token may be part of a character.
     start, end = (_bytes(text[:position]) for position in code_span(text))
     total, offset = 0.0, 0
     for token, score in zip(tokens, scores, strict=True):
-        size = len(token["bytes"]) if token.get("bytes") else _bytes(token.get("token", ""))
-        if offset < end and offset + size > start:
+        if start < offset < end:
             total += score
-        offset += size
-    return total if offset == _bytes(text) else sum(scores)
+        offset += len(token["bytes"]) if token.get("bytes") else _bytes(token.get("token", ""))
+    return total
 
 
 def _bytes(text: str) -> int:

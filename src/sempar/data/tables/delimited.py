@@ -45,10 +45,11 @@ def _is_quoted(text: str) -> bool:
     cells = _QUOTED_CELL.findall(text)
     if not cells:
         return False
-    if any("\n" in cell or "\t" in cell for cell in cells):
-        # Unless the lines are whole rows as they stand, and two stray quote marks only seem to join them.
-        shapes = {tuple(row.filled) for row in _split(text, "") if row.filled}
-        return len(shapes) > 1
+    if continued := [line for cell in cells for line in cell.split("\n")[1:] if line]:
+        # Unless those lines are rows as they stand, and two stray quote marks only seem to join them.
+        return not all(re.match(r"[^\t]+\t", line) for line in continued)
+    if any("\t" in cell for cell in cells):
+        return len({len(row.cells) for row in _split(text, "") if row.filled}) > 1
     if '"' in _QUOTED_CELL.sub("", text):  # no CSV writer leaves a quote mark in a bare cell
         return False
     # A writer quotes the cells that need it, or else some in every row.

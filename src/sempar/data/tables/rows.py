@@ -7,6 +7,7 @@ from sempar.errors import SemparError
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
+MAX_CELLS = 10_000_000
 
 
 class Row(NamedTuple):
@@ -25,7 +26,10 @@ class Row(NamedTuple):
 def collect(rows: Iterable[Row]) -> list[Row]:
     """The rows that are not blank, within the limits."""
     kept: list[Row] = []
+    cells = 0
     for row in rows:
+        if (cells := cells + (len(row.cells) or 1)) > MAX_CELLS:
+            raise SemparError(f"{row.origin}: more than the limit of {MAX_CELLS:,} cells")
         if len(row.cells) > MAX_COLUMNS:
             raise SemparError(f"{row.origin}: more than the limit of {MAX_COLUMNS:,} columns")
         if any(map(str.strip, row.cells)):

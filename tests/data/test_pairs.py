@@ -1,0 +1,188 @@
+import csv
+import gzip
+import io
+import json
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sempar.data.pairs import read_pairs
+from sempar.errors import SemparError
+
+PAIRS = [
+    ("cafés in Zürich, by name", "SELECT name, city FROM cafe WHERE city = 'Zürich';"),
+    ('say "hi"; twice', '"hi" * 2'),
+    ("leave if it is done", "if done:\n\treturn"),
+]
+HEADER = ("utterance", "program")
+RECORDS = [dict(zip(HEADER, pair, strict=True)) for pair in PAIRS]
+
+
+def table(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def pairs(path, **options):
+    return [(example.utterance, example.program) for example in read_pairs(path, **options)]
+
+
+@pytest.mark.parametrize("separator", "\t,;|")
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("header", [[], [HEADER]])
+def test_any_separator_with_or_without_a_header(write, separator, quoting, header):
+    assert pairs(write("pairs.txt", table(header + PAIRS, delimiter=separator, quoting=quoting))) == PAIRS
+
+
+SAVED = {
+    "bom.csv": "\ufeff" + table([HEADER, *PAIRS]),
+    "carriage-returns.csv": table([HEADER, *PAIRS]).replace("\r\n", "\r"),
+    "title.csv": table(
+        [["Shop questions", ""], [], [" Question ", "SQL Query"], PAIRS[0], ["", ""], *PAIRS[1:]]
+    ),
+    "sep-line.csv": "sep=;\n" + table([HEADER, *PAIRS], delimiter=";"),
+    "reordered.csv": table([("id", "Snippet", "notes", "Intent")] + [(7, p, "", u) for u, p in PAIRS]),
+    "query-is-utterance.csv": table([("Queries", "SQL"), *PAIRS]),
+    "query-is-program.csv": table([("question", "query"), *PAIRS]),
+    "one-known-name.csv": table([("Frage", "SQL"), *PAIRS]),
+    "joined.csv": table([HEADER, PAIRS[0], HEADER, *PAIRS[1:]]),
+    "no-break-spaces.csv": table([HEADER, *PAIRS]).replace(" ", "\xa0"),
+    "packed.csv.gz": gzip.compress(table([HEADER, *PAIRS]).encode()),
+    "array.json": json.dumps(RECORDS, indent=2),
+    "wrapped.json": json.dumps({"version": 1, "data": RECORDS}),
+    "columns.json": json.dumps(
+        {key: {str(n): each[key] for n, each in enumerate(RECORDS)} for key in HEADER}
+    ),
+    "arrays.json": json.dumps(PAIRS),
+    "nested.json": json.dumps([{"question": u, "sql": {"from": []}, "query": p} for u, p in PAIRS]),
+    "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
+    "lines.txt": "\n".join(map(json.dumps, RECORDS)),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_ways_of_saving(write, name):
+    assert pairs(write(name, SAVED[name])) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "programs",
+    [
+        ['"a".join(x)', "y"],
+        ['"hello"', "y", "z"],
+        ['"""doc"""', 'print("a")'],
+        ['"open', "y", 'closed"'],
+        ['"never closed', "y"],
+    ],
+)
+def test_quote_marks_in_plain_tsv_belong_to_the_program(write, programs):
+    rows = [(f"do thing {n}", program) for n, program in enumerate(programs)]
+    assert pairs(write("p.tsv", "".join(f"{u}\t{p}\n" for u, p in rows))) == rows
+
+
+@given(
+    st.lists(
+        st.text("ab ,;\"'\n", min_size=1).map(lambda text: f"f({text})".replace(" \n", "\n")), min_size=1
+    )
+)
+def test_what_a_csv_writer_wrote_comes_back(tmp_path_factory, programs):
+    rows = [("do it", program) for program in programs]
+    path = tmp_path_factory.getbasetemp() / "written.txt"
+    for separator in "\t,;":
+        path.write_text(table([HEADER, *rows], delimiter=separator, lineterminator="\n"))
+        assert [p.split() for _, p in pairs(path)] == [p.split() for _, p in rows]
+
+
+def test_origins_are_the_lines_where_records_start(write):
+    def lines(path):
+        return [int(example.origin.removeprefix(f"{path}:")) for example in read_pairs(path)]
+
+    assert lines(write("p.csv", table([HEADER, [], *reversed(PAIRS)]))) == [3, 5, 6]
+    assert lines(write("p.json", json.dumps(RECORDS, indent=2))) == [2, 6, 10]
+
+
+def test_database_column(write):
+    (example,) = read_pairs(write("p.csv", "db_id,question,query\nshop,all items,SELECT 1\n"))
+    assert example.database == "shop"
+
+
+def test_columns_by_name_or_number(write):
+    named = write("p.csv", "question,sql,code\nall items,SELECT 1,one()\n")
+    assert pairs(named, program_column="Code") == [("all items", "one()")]
+    assert pairs(named, utterance_column="1", program_column="3") == [("all items", "one()")]
+    bare = write("p.tsv", "7\tone()\tall items\n")
+    assert pairs(bare, utterance_column="3", program_column="2") == [("all items", "one()")]
+    with pytest.raises(SemparError, match="no column 'lisp'"):
+        read_pairs(named, program_column="lisp")
+
+
+def test_another_encoding_is_read_when_named(write):
+    assert pairs(write("p.csv", table(PAIRS).encode("utf-16")), encoding="utf-16") == PAIRS
+    with pytest.raises(SemparError, match="unknown encoding"):
+        read_pairs(write("p.csv", "a,b"), encoding="nonsense")
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("Author,me\nquestion,sql\nall items,x\n", "above the header"),
+        ("Frage,Abfrage\nall items,x\n", "header"),
+    ],
+)
+def test_doubtful_first_rows_are_named(write, caplog, content, warning):
+    read_pairs(write("p.csv", content))
+    assert "p.csv:1" in caplog.text
+    assert warning in caplog.text
+
+
+def test_workbook(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    book.active.append(["About this file"])
+    sheet = book.create_sheet("Pairs")
+    for row in [["Title"], [], [None, "Question", "Code"], *([None, *pair] for pair in PAIRS)]:
+        sheet.append(row)
+    sheet.append([None, "the answer", 42, "a note in the margin"])
+    book.save(tmp_path / "p.xlsx")
+    assert pairs(tmp_path / "p.xlsx") == [*PAIRS, ("the answer", "42")]
+    assert "'Sheet'" in caplog.text
+
+
+REFUSED = [
+    ("p.csv", "question,sql,code\na,b,c\n", r"p.csv:1: the program could be .*--program-column"),
+    ("p.tsv", "a\tb\tc\n", r"p.tsv:1: .*--utterance-column and --program-column"),
+    ("p.csv", "question,sql\na,b\nc,\n", r"p.csv:3: no program"),
+    ("p.csv", "question,sql\na,SELECT b, c\n", r"p.csv:2: 3 columns where 2"),
+    ("p.csv", 'question,sql\na,"b\nc,d\n', r"p.csv:2: a quote mark is never closed"),
+    ("p.csv", "question,sql\n", "holds no pairs"),
+    ("p.csv", "", "holds no pairs"),
+    ("p.txt", "just one column\n", "found one column"),
+    ("p.csv", b"a,b\n" * 5000 + "café,b\n".encode("cp1252"), r"p.csv:5001: not UTF-8"),
+    ("p.csv", "a,b\n".encode("utf-16"), r"p.csv:1: not UTF-8"),
+    ("p.csv", "a,b\n".encode("utf-16-le"), r"p.csv:1: .*UTF-8"),
+    ("p.csv", "a," * 2000, "limit of 1,000 columns"),
+    ("p.csv.gz", gzip.compress(b"a,b\n")[:-5], "p.csv.gz: "),
+    ("p.jsonl", '{"utterance": "a", "program": "b"}\n{"utterance": "a"}', r"p.jsonl:2: no program"),
+    ("p.jsonl", '{"utterance": "a", "program": "b"}\n{"utterance": }', r"p.jsonl:2: not valid JSON"),
+    ("p.jsonl", '{"utterance": "a \\ud83d", "program": "b"}', "surrogate"),
+    ("p.json", '[{"utterance": "a", "program": "b"},', "closing ]"),
+    ("p.json", "[" * 100_000, "nested too deeply"),
+    ("p.json", json.dumps({"train": RECORDS, "test": RECORDS}), "several lists"),
+    ("p.xlsx", "a,b", "not a readable xlsx"),
+    ("p.xls", "a,b", "save it as xlsx"),
+]
+
+
+@pytest.mark.parametrize(("name", "content", "message"), REFUSED, ids=[each[2] for each in REFUSED])
+def test_bad_files_name_the_line_and_the_cause(write, name, content, message):
+    with pytest.raises(SemparError, match=message):
+        read_pairs(write(name, content))
+
+
+def test_a_file_over_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "p.csv").open("wb") as file:
+        file.truncate(65 * 2**20)
+    with pytest.raises(SemparError, match="limit of 64 MiB"):
+        read_pairs(tmp_path / "p.csv")
