@@ -41,7 +41,7 @@ def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[tuple[
         number += error.object.count(b"\n", 0, error.start) + 1
         raise SemparError(
             f"{name}:{number}: not {error.encoding.upper()} text (byte 0x{error.object[error.start]:02x}); "
-            "save the file with the encoding UTF-8"
+            "save the file as UTF-8 or, for pairs, name its encoding with --encoding"
         ) from None
     except (LookupError, UnicodeError, EOFError, zlib.error) as error:
         raise SemparError(f"{name}: {error}") from None
