@@ -72,11 +72,10 @@ def show_list(listed: CandidateList, weights: Mapping[str, float]) -> None:
 
 
 def result_record(result: Result) -> dict[str, Any]:
-    return (
-        {"error": result.error}
-        if result.failed
-        else {"answer": json.loads(json.dumps(result.answer, default=str))}
-    )
+    if result.failed:
+        return {"error": result.error}
+    # JSON has neither blobs nor infinity, so these become strings.
+    return {"answer": json.loads(json.dumps(result.answer, default=bytes.hex), parse_constant=str)}
 
 
 def show_result(result: Result, limit: int | None = _ROWS_SHOWN) -> None:

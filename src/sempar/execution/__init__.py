@@ -13,6 +13,8 @@ EXECUTORS = {"geoquery": "geoquery:GeoqueryExecutor", "sql": "sqlite:SqliteExecu
 
 def get_executor(language: str, database: Path) -> Executor:
     if language not in EXECUTORS:
-        raise SemparError(f"{language} programs are never run: only {' and '.join(EXECUTORS)} take a database")
+        raise SemparError(
+            f"{language} programs are never run: only {' and '.join(EXECUTORS)} take a database"
+        )
     module, _, executor = EXECUTORS[language].partition(":")
     return getattr(import_module(f"{__name__}.{module}"), executor)(database)

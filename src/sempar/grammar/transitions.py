@@ -132,7 +132,9 @@ class TransitionSystem:
             for action in actions:
                 if action.kind is Kind.REDUCE:
                     break
-                values.append(action.value if action.kind is Kind.TOKEN else self._build(action.value, actions))
+                values.append(
+                    action.value if action.kind is Kind.TOKEN else self._build(action.value, actions)
+                )
                 if field.cardinality in ("", "?"):
                     break
             fields.append(tuple(values))

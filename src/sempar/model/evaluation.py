@@ -58,7 +58,7 @@ def evaluate(
     for listed in lists:
         statistics = scorer.statistics(listed)
         given_order = np.argsort(
-            [candidate.index if model else 0 for candidate in listed] or [0], kind="stable"
+            [(candidate.index or 0) if model else 0 for candidate in listed] or [0], kind="stable"
         )
         rows["first"].append(statistics[given_order[0]])
         rows["reranked"].append(statistics[0])
@@ -94,7 +94,7 @@ def _split(dataset: Dataset, split: str | None, model: Model) -> tuple[Example, 
     name = split or ("test" if dataset.test else "train")
     if name not in dataset.splits:
         raise SemparError(
-            f"{dataset.name or 'pairs'}: it has no {name} split, only {', '.join(dataset.splits) or 'nothing'}"
+            f"{dataset.name or 'pairs'}: it has no {name} split ({', '.join(dataset.splits) or 'it is empty'})"
         )
     seen = {hash_of(dataset.splits[name]), hash_of(dataset.train + dataset.dev) if name != "test" else None}
     if seen & set(model.card.data.values()):

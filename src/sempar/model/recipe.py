@@ -22,8 +22,8 @@ _RECIPES = Path(__file__).with_name("recipes")
 class HoldoutOptions(Settings):
     """Where the lists for tuning come from: the dev set, then folds of train until there are `lists`."""
 
-    lists: int = Field(1, ge=1)
-    folds: int = Field(5, ge=2, le=100)
+    lists: int = Field(default=1, ge=1)
+    folds: int = Field(default=5, ge=2, le=100)
     train_on_dev: bool = False
 
 
@@ -40,7 +40,7 @@ class Recipe(Settings):
             raise SemparError(explain(error, "features", feature)) from None
 
     def keeping(self, features: list[str]) -> Self:
-        """With only those features, and their defaults written out so that later defaults cannot alter them."""
+        """With only those features, and their options written out, so that new defaults cannot alter them."""
         kept = {name: self.options(name).model_dump(mode="json") for name in features}
         return self.model_copy(update={"features": kept})
 

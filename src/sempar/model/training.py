@@ -64,7 +64,7 @@ def train(
     learnable = _learnable(context.language, examples)
     if len({utterance_key(example.utterance) for example in learnable}) < MIN_UTTERANCES:
         raise SemparError(
-            f"{dataset.name or 'pairs'}: training needs valid {language} programs for at least {MIN_UTTERANCES} "
+            f"{dataset.name or 'pairs'}: training needs valid {language} programs for {MIN_UTTERANCES} "
             f"different utterances, and {len(learnable)} of the {len(examples)} pairs are valid"
         )
 

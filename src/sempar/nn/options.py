@@ -15,18 +15,18 @@ class Schedule(Settings):
     """Adam. Small data sets get more than `epochs`, until they reach `min_updates`."""
 
     epochs: Count = 30
-    min_updates: int = Field(0, ge=0)
+    min_updates: int = Field(default=0, ge=0)
     batch_size: Count = 32
-    learning_rate: float = Field(0.003, gt=0)
+    learning_rate: float = Field(default=0.003, gt=0)
     decay: Literal["linear", "none"] = "linear"
-    weight_decay: float = Field(0.0, ge=0)
-    clip: float = Field(5.0, gt=0)
+    weight_decay: float = Field(default=0.0, ge=0)
+    clip: float = Field(default=5.0, gt=0)
     bfloat16: bool = True
 
 
 class NetworkOptions(Schedule):
     embedding: Size = 128
-    hidden: Size = Field(256, multiple_of=2)
+    hidden: Size = Field(default=256, multiple_of=2)
     bidirectional: bool = True
     attention: Literal["none", "dot", "bilinear"] = "bilinear"
     input_feeding: bool = True

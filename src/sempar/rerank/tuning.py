@@ -24,10 +24,12 @@ class TuningOptions(Settings):
     """`prior` is the ranking before any tuning, and the L2 `penalties` pull the weights back to it."""
 
     prior: Mapping[str, float] = {"score": 1.0}
-    penalties: tuple[Annotated[float, Field(gt=0)], ...] = Field((10.0, 3.0, 1.0, 0.3, 0.1), min_length=1)
-    folds: int = Field(5, ge=2, le=100)
-    restarts: int = Field(0, ge=0, le=100)
-    cross_fit_from: int = Field(1000, ge=2)
+    penalties: tuple[Annotated[float, Field(gt=0)], ...] = Field(
+        default=(10.0, 3.0, 1.0, 0.3, 0.1), min_length=1
+    )
+    folds: int = Field(default=5, ge=2, le=100)
+    restarts: int = Field(default=0, ge=0, le=100)
+    cross_fit_from: int = Field(default=1000, ge=2)
 
 
 def numbered(groups: Sequence[Hashable]) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 import torch
+from pydantic import PositiveFloat
 from torch.nn import functional
 
 from sempar.nn.batch import by_length, padded
@@ -28,7 +29,7 @@ class MatchingOptions(Schedule):
     """`negative`: train against the best-scoring wrong candidate, or one sampled anew each epoch."""
 
     epochs: Count = 15
-    learning_rate: float = 0.001
+    learning_rate: PositiveFloat = 0.001
     embedding: Size = 128
     hidden: Size = 128
     dropout: Rate = 0.2

@@ -1,0 +1,134 @@
+import io
+import json
+import logging
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import sempar
+from sempar.cli import main
+
+
+@pytest.fixture
+def run(monkeypatch, capsys, tmp_path):
+    """Gives the exit status, standard output and standard error of a command."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "argv", ["sempar", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin.encode()))))
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    yield run
+    logging.getLogger("sempar").setLevel(logging.NOTSET)
+
+
+@pytest.fixture
+def pairs_file(toy_pairs, tmp_path):
+    path = tmp_path / "pairs.tsv"
+    path.write_text("".join(f"{utterance}\t{program}\n" for utterance, program in toy_pairs))
+    return path
+
+
+def test_parse_shows_each_features_score(run, toy_folder):
+    status, output, _ = run("parse", toy_folder, "what is the area of avon", "-k", 2)
+    _, header, _, first, _, confidence = output.splitlines()
+    assert status == 0 and "( area avon )" in first and confidence.startswith("confidence")
+    assert header.split()[3:] == ["score", "reconstruction", "matching", "token_count", "total"]
+
+
+def test_users_text_is_shown_as_text(run, toy_folder):
+    _, output, _ = run("parse", toy_folder, "what is the area of [/bold] \x1b[2J")
+    assert "[/bold] \\x1b[2J" in output and "\x1b" not in output
+
+
+def test_parse_then_rerank_gives_what_parse_gives(run, toy_folder):
+    questions = "list every lake in avon\n\nwhat is the height of zed\n"
+    _, direct, _ = run("parse", toy_folder, "--input", "-", "--json", stdin=questions)
+    _, unranked, _ = run("parse", toy_folder, "--json", "--no-rerank", stdin=questions)
+    assert run("rerank", toy_folder, "-", stdin=unranked)[1] == direct
+    assert [bool(json.loads(line)["candidates"]) for line in direct.splitlines()] == [True, False, True]
+
+
+def test_evaluate_prints_the_contracts_keys(run, toy_folder, pairs_file):
+    figures = json.loads(run("evaluate", pairs_file, "--model", toy_folder, "--json")[1])
+    assert (figures["examples"], figures["metric"]) == (70, "exact")
+    assert 90 < min(figures["first"], figures["reranked"]) <= figures["oracle"]
+
+
+def test_convert_tune_and_evaluate(run, tmp_path):
+    (tmp_path / "nbest").write_text(
+        "".join(f"{i} ||| a{i} ||| ||| -1\n{i} ||| b ||| ||| -2\n" for i in range(6))
+    )
+    (tmp_path / "inputs").write_text("".join(f"say {i}\n" for i in range(6)))
+    (tmp_path / "gold").write_text("".join(f"a{i}\n" for i in range(6)))
+    _, lists, _ = run(
+        "convert", "nbest", "--format", "moses", "--utterances", "inputs", "--references", "gold"
+    )
+    assert (
+        "Reranking does not help" in run("tune", "-", "--language", "text", "--out", "model", stdin=lists)[1]
+    )
+    figures = json.loads(run("evaluate", "-", "--language", "text", "--json", stdin=lists)[1])
+    assert figures["first"] == 100 and "reranked" not in figures
+
+
+def test_execute_prints_a_line_for_each_program(run, tmp_path):
+    (tmp_path / "empty.sqlite").touch()
+    arguments = ["--language", "sql", "--database", "empty.sqlite", "--input", "-", "--json"]
+    status, output, _ = run(
+        "execute", *arguments, stdin="SELECT 1, 'a'\nCREATE TABLE t (x)\nSELECT 9e999, x'00'\n"
+    )
+    answer, failure, odd = (json.loads(line, parse_constant=pytest.fail) for line in output.splitlines())
+    assert (status, answer, list(failure), list(odd)) == (0, {"answer": [[1, "a"]]}, ["error"], ["answer"])
+
+
+def test_check_names_the_line_that_does_not_parse(run, tmp_path):
+    (tmp_path / "pairs.tsv").write_text("one\t(a b)\ntwo\t(a b\n")
+    status, output, _ = run("check", "pairs.tsv", "--language", "lambda")
+    assert status == 1 and "pairs.tsv:2: a `(` is never closed" in output
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train missing.tsv --out m --language text", "missing.tsv: no such file"),
+        ("train pairs.tsv --out m", "--language"),
+        ("train pairs.tsv --out m --language cobol", "unknown language"),
+        ("train pairs.tsv --out m --language text --set epochs", "KEY=VALUE"),
+        ("train pairs.tsv --out pairs.tsv --language text", "it is a file"),
+        ("parse nowhere text", "nowhere: not a model"),
+        ("evaluate pairs.tsv", "--model"),
+        ("data get nothing", "nothing"),
+        ("execute --language python --database pairs.tsv x", "never run"),
+    ],
+)
+def test_bad_input_gets_one_message_and_leaves_nothing(run, pairs_file, command, message):
+    status, output, error = run(*command.split())
+    assert (status, output) == (2, "")
+    assert message in error and len(error.splitlines()) == 1
+    assert list(pairs_file.parent.iterdir()) == [pairs_file]
+
+
+def test_plain_commands_start_without_torch():
+    code = "import sys, sempar.cli, sempar.model.model, sempar.model.evaluation; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_killed_training_resumes_to_the_same_model(run, pairs_file, toy_settings, toy_model, tmp_path):
+    settings = [f"--set={key}={value}" for key, value in toy_settings.items()]
+    command = ["train", pairs_file, "--language", "lambda", "--recipe", "paper", "--out", "model", *settings]
+    with subprocess.Popen([sys.executable, "-m", "sempar", *command], stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not list(tmp_path.glob("model.checkpoints/*.checkpoint")):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGSTOP)
+        refusal = run(*command)[2]
+        process.kill()
+    assert "another run" in refusal and not (tmp_path / "model").exists()
+    assert run(*command)[0] == 0
+    assert sempar.load(tmp_path / "model").parse("area of zed") == toy_model.parse("area of zed")
+    assert not (tmp_path / "model.checkpoints").exists()

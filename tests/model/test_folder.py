@@ -1,0 +1,85 @@
+import json
+import shutil
+
+import pytest
+
+import sempar
+from sempar.model import folder as storage
+
+QUESTION = "list every lake in zed"
+
+
+@pytest.fixture
+def folder(toy_folder, tmp_path):
+    return shutil.copytree(toy_folder, tmp_path / "moved")
+
+
+def edit_manifest(folder, change):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    change(manifest)
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+def test_a_moved_model_gives_the_same_lists(toy_model, folder):
+    assert sempar.load(folder).parse(QUESTION) == toy_model.parse(QUESTION)
+    assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors"}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda manifest: manifest.update(format_version=99, novelty=1), "newer"),
+        (lambda manifest: manifest.pop("ranking"), "damaged: ranking"),
+        (lambda manifest: manifest["parts"].pop("matching"), "damaged"),
+        (lambda manifest: manifest["parts"].update({"../x": manifest["parts"]["parser"]}), "damaged"),
+        (lambda manifest: manifest["parts"]["parser"]["description"]["words"].pop(), "damaged"),
+        (lambda manifest: manifest["recipe"]["parser"].update(hidden=64), "damaged"),
+        (lambda manifest: manifest["recipe"]["features"].update(os={}), "unknown feature"),
+        (lambda manifest: manifest.update(grammar="?"), "grammar"),
+    ],
+)
+def test_a_manifest_that_does_not_fit_is_refused(folder, change, message):
+    edit_manifest(folder, change)
+    with pytest.raises(sempar.SemparError, match=message):
+        sempar.load(folder)
+
+
+@pytest.mark.parametrize("pattern", ["manifest.json", "parser-*"])
+@pytest.mark.parametrize(
+    "damage", [lambda path: path.unlink(), lambda path: path.write_bytes(path.read_bytes()[:-9])]
+)
+def test_a_damaged_file_is_named(folder, pattern, damage):
+    (path,) = folder.glob(pattern)
+    damage(path)
+    with pytest.raises(sempar.SemparError, match=path.name):
+        sempar.load(folder)
+
+
+@pytest.mark.parametrize("writes", range(4))
+def test_a_save_that_dies_leaves_the_old_model(toy_model, toy_folder, tmp_path, monkeypatch, writes):
+    old = sempar.tune([], language="text")
+    old.save(tmp_path / "model")
+    write, allowed = storage.write_atomically, iter(range(writes))
+
+    def dying(path, content):
+        if next(allowed, None) is None:
+            raise KeyboardInterrupt
+        write(path, content)
+
+    monkeypatch.setattr(storage, "write_atomically", dying)
+    for name in ["model", "new"]:
+        with pytest.raises(KeyboardInterrupt):
+            toy_model.save(tmp_path / name)
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+    assert sempar.load(tmp_path / "model").card == old.card
+    monkeypatch.undo()
+    old.save(tmp_path / "model")
+    assert [path.name for path in (tmp_path / "model").iterdir()] == ["manifest.json"]
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "manifest.json", "model.safetensors"])
+def test_anyone_elses_folder_is_left_alone(toy_model, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(sempar.SemparError, match="holds no model"):
+        toy_model.save(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["{}"]

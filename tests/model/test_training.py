@@ -1,0 +1,103 @@
+import logging
+
+import pytest
+
+import sempar
+from sempar.model import training
+from sempar.nn import training as loop
+from sempar.nn.checkpoint import Checkpoint
+from sempar.parsers.parser import Parser
+
+
+def contents(model, folder):
+    model.save(folder)
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture
+def quickly(toy_pairs, toy_settings):
+    def train(pairs=toy_pairs, settings=(), **options):
+        settings = toy_settings | {"parser.epochs": 4} | dict(settings)
+        return sempar.train(pairs, language="lambda", recipe="paper", settings=settings, **options)
+
+    return train
+
+
+def test_it_parses_what_it_has_not_seen(toy_model):
+    best = toy_model.parse("Count each road in zed")[0]
+    assert best.program == "( count $0 ( and ( road $0 ) ( in $0 zed ) ) )"
+    assert list(best.features) == ["score", "reconstruction", "matching", "token_count"]
+    assert best.rerank_score == pytest.approx(sum(toy_model.weights[k] * x for k, x in best.features.items()))
+
+
+def test_another_domain_gets_low_confidence(toy_model):
+    assert toy_model.parse("what is the area of avon", threshold=0.5).abstain is False
+    foreign = toy_model.parse("what is the best recipe for apple pie", threshold=0.5)
+    assert foreign.confidence < 0.1 and foreign.abstain
+
+
+def test_other_candidates_are_scored_by_the_parser(toy_model):
+    ranked = toy_model.rank("what is the area of avon", ["(((", "(height avon)", "(area avon)"])
+    assert (ranked[0].program, ranked[0].index, ranked[0].score) == ("(area avon)", 2, None)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [(" ", "empty"), ("a " * 1001, "1,001 words"), ("a" * 10_001, "limit")]
+)
+def test_an_utterance_that_cannot_be_parsed_is_refused_or_counts_as_wrong(toy_model, text, cause):
+    with pytest.raises(sempar.SemparError, match=cause):
+        toy_model.parse(text)
+    figures = sempar.evaluate([(text, "a"), ("what is the area of avon", "( area avon )")], toy_model)
+    assert (figures.examples, figures.first, figures.reranked, figures.oracle) == (2, 50, 50, 50)
+
+
+def test_an_interrupted_run_resumes_to_the_same_model(quickly, tmp_path, monkeypatch):
+    unbroken = contents(quickly(), tmp_path / "unbroken")
+    save, saves = Checkpoint.save, []
+
+    def save_then_die(self):
+        save(self)
+        saves.append(self.path)
+        if len(saves) % 3 == 0:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop, "_SECONDS_BETWEEN_CHECKPOINTS", -1)
+    monkeypatch.setattr(Checkpoint, "save", save_then_die)
+    for _ in range(5):
+        with pytest.raises(KeyboardInterrupt):
+            quickly(checkpoints=tmp_path / "checkpoints")
+    assert contents(quickly(checkpoints=tmp_path / "checkpoints"), tmp_path / "resumed") == unbroken
+    assert len(saves) == 4 + 5 + 3 + 4  # no epoch ran twice
+
+    monkeypatch.undo()
+    assert contents(quickly(seed=1, checkpoints=tmp_path / "checkpoints"), tmp_path / "other") != unbroken
+
+
+def test_tuning_lists_come_from_parsers_that_never_saw_them(quickly, toy_pairs, monkeypatch):
+    train, make_lists, taught, tuned_on = Parser.train, training._lists, {}, []
+
+    def spy_on_training(language, options, pairs, run):
+        parser = train(language, options, pairs, run)
+        taught[parser] = set(pairs)
+        return parser
+
+    def spy_on_lists(parser, examples, beam, title):
+        if beam is None:
+            assert not taught[parser] & set(examples)
+            tuned_on.extend(examples)
+        return make_lists(parser, examples, beam, title)
+
+    monkeypatch.setattr(Parser, "train", spy_on_training)
+    monkeypatch.setattr(training, "_lists", spy_on_lists)
+    model = quickly(toy_pairs[:60] * 2, {"holdout.lists": 40, "features.matching": False}, dev=toy_pairs[55:])
+    assert model.held_out.examples == len(tuned_on) == 10 + 2 * 24
+    assert len(taught[model.parser]) == 60
+
+
+def test_an_invalid_pair_is_named(quickly, toy_pairs, caplog):
+    with (
+        caplog.at_level(logging.WARNING),
+        pytest.raises(sempar.SemparError, match="3 of the 4 pairs are valid"),
+    ):
+        quickly([*toy_pairs[:3], ("broken", "( area")])
+    assert "pairs[3]: not trained on: the program is not valid lambda: a `(` is never closed" in caplog.text

@@ -1,0 +1,170 @@
+"""The packed, batched network and the search, against plain one-at-a-time computations."""
+
+import itertools
+import math
+
+import pytest
+import torch
+
+from sempar.grammar import Action, Kind, Tree
+from sempar.languages import Utterance, get_language
+from sempar.nn.batch import Batch
+from sempar.nn.hardware import has_fast_bfloat16
+from sempar.nn.options import NetworkOptions
+from sempar.nn.transducer import Transducer
+
+LAMBDA = get_language("lambda")
+EXAMPLES = [
+    ("size of bree", "( size bree )"),
+    ("every lake in avon or in avon", "( lambda $0 e ( and ( lake $0 ) ( in $0 avon ) ( rare $0 ) ) )"),
+    ("lake", "lake"),
+    ("count each lake in cole", "( count $0 ( in $0 cole ) )"),
+]
+VARIANTS = [
+    {"parent_feeding": True},
+    {"parent_feeding": True, "input_feeding": False, "copying": False},
+    {"attention": "dot", "bidirectional": False},
+    {"attention": "none", "input_feeding": False, "copying": False},
+]
+
+
+def untrained(language=LAMBDA, tokens=("$0", "e", "lake", "in", "size"), **options):
+    torch.manual_seed(0)
+    options = NetworkOptions(embedding=6, hidden=8, **options)
+    transducer = Transducer(language, options, ["lake", "in", "of"], tokens)
+    transducer.network.double().eval()
+    return transducer
+
+
+def inputs():
+    return [(LAMBDA.read(utterance), LAMBDA.parse(program)) for utterance, program in EXAMPLES]
+
+
+def plain_log_probability(transducer, utterance, tree):
+    """One example, one step at a time, with autograd and no tables."""
+    network, options, symbols = transducer.network, transducer.options, transducer.symbols
+    embedded = network.encoder.embedding(torch.tensor([transducer.words[word] for word in utterance.words]))
+    states = network.encoder.directions[0](embedded)[0]
+    summary = states[-1]
+    if options.bidirectional:
+        backward = network.encoder.directions[1](embedded.flip(0))[0]
+        states, summary = torch.cat([states, backward.flip(0)], 1), torch.cat([summary, backward[-1]])
+    cell = network.bridge(summary)
+    state, output, history = cell.tanh(), torch.zeros_like(cell), []
+    previous, total = len(symbols), 0
+    for action, awaited, parent in transducer.system.steps(tree):
+        given, fed = [network.symbols.weight[previous]], [state, *[output] * options.input_feeding]
+        if options.parent_feeding:
+            given.append(network.fields.weight[transducer.system.states[awaited].field])
+            fed.append(history[parent] if parent >= 0 else torch.zeros_like(cell))
+        admit, keep, emit, update = (
+            network.input(torch.cat(given)) + network.recurrent(torch.cat(fed))
+        ).chunk(4)
+        cell = keep.sigmoid() * cell + admit.sigmoid() * update.tanh()
+        history.append(state := emit.sigmoid() * cell.tanh())
+        output = network.readout(state)
+        if options.attention != "none":
+            output = output + network.value((network.key(states) @ state).softmax(0) @ states)
+        output = output.tanh()
+
+        type_name = transducer.system.states[awaited].type
+        allowed = [
+            index
+            for index, (kind, value) in enumerate(symbols.actions)
+            if transducer.system.allows(awaited, Action(kind, value))
+            and (kind is not Kind.TOKEN or index == 0 or LAMBDA.accepts(type_name, value))
+        ]
+        logits = network.symbols.weight[:-1] @ network.query(output) + network.symbol_bias
+        previous = symbols.ids.get(action, 0)
+        probability = logits[allowed].softmax(0)[allowed.index(previous)]
+        places = [
+            place
+            for place, word in enumerate(utterance.words)
+            if options.copying and type_name != "expr" and LAMBDA.accepts(type_name, word)
+        ]
+        if places:
+            gate = network.copy_gate(output)[0].sigmoid()
+            pointed = (network.pointer(states) @ output)[places].softmax(0)
+            copies = [
+                p for p, place in zip(pointed, places, strict=True) if utterance.words[place] == action.value
+            ]
+            probability = (0 if copies and previous == 0 else (1 - gate) * probability) + gate * sum(copies)
+        total = total + probability.log()
+    return total
+
+
+@pytest.mark.parametrize("options", VARIANTS)
+def test_a_padded_batch_has_the_loss_and_gradients_of_its_examples_taken_singly(options):
+    transducer = untrained(**options)
+    network = transducer.network
+    batched = network(Batch.of([transducer.pair(text, [tree]) for text, tree in inputs()], network.device))
+    singly = torch.stack([plain_log_probability(transducer, *example) for example in inputs()])
+    torch.testing.assert_close(batched, singly)
+    weights = torch.tensor([1.0, -2.0, 3.0, 0.5], dtype=torch.double)
+    gradients = (
+        torch.autograd.grad(scores @ weights, list(network.parameters()), materialize_grads=True)
+        for scores in (batched, singly)
+    )
+    torch.testing.assert_close(*gradients)
+
+
+def test_the_gradient_holds_under_dropout_and_label_smoothing():
+    transducer = untrained(parent_feeding=True, dropout=0.4, source_dropout=0.2, word_dropout=0.2)
+    network = transducer.network.train()
+    batch = Batch.of([transducer.pair(text, [tree]) for text, tree in inputs()], network.device)
+
+    def loss(weight):
+        torch.manual_seed(1)
+        return torch.func.functional_call(network, {"recurrent.weight": weight}, (batch, 0.1))
+
+    assert torch.autograd.gradcheck(loss, network.recurrent.weight, fast_mode=True)
+
+
+@pytest.mark.skipif(not has_fast_bfloat16(torch.device("cpu")), reason="the processor has no bfloat16")
+def test_bfloat16_training_stays_close_to_full_precision():
+    transducer = untrained(parent_feeding=True)
+    network = transducer.network.float()
+    batch = Batch.of([transducer.pair(text, [tree]) for text, tree in inputs()], network.device)
+    with torch.autocast("cpu", torch.bfloat16):
+        rough = network(batch).sum()
+    gradients = (
+        torch.autograd.grad(loss, network.recurrent.weight)[0] for loss in (rough, network(batch).sum())
+    )
+    assert torch.cosine_similarity(*(gradient.flatten() for gradient in gradients), dim=0) > 0.999
+
+
+@pytest.mark.parametrize("options", VARIANTS)
+def test_search_scores_are_teacher_forced_scores_whatever_the_batch(options):
+    transducer = untrained(**options)
+    transducer.network.symbol_bias.data[1:4] = 2  # favours reducing and leaves, so that searches end
+    texts = [text for text, _ in inputs()]
+    together = transducer.search(texts, 30, 40)
+    for text, found in zip(texts, together, strict=True):
+        trees, scores = zip(*found, strict=True)
+        assert len(set(trees)) == len(trees) > 20
+        assert list(scores) == sorted(scores, reverse=True)
+        assert transducer.score([(text, tree) for tree in trees]) == pytest.approx(scores)
+        assert tuple(tree for tree, _ in transducer.search([text], 30, 40)[0]) == trees
+        assert all(LAMBDA.is_valid(LAMBDA.unparse(tree)) for tree in trees)
+
+
+def test_a_wide_beam_finds_what_brute_force_finds():
+    transducer = untrained(get_language("text"), tokens=("a", "b"))
+    text = Utterance(("b", "new", "new"))
+    sequences = (
+        words for length in (1, 2, 3) for words in itertools.product(["a", "b", "new"], repeat=length)
+    )
+    trees = [Tree("Sequence", (words,)) for words in sequences]
+    expected = dict(zip(trees, transducer.score([(text, tree) for tree in trees]), strict=True))
+    assert dict(transducer.search([text], 200, max_steps=5)[0]) == pytest.approx(expected)
+    assert sum(map(math.exp, expected.values())) < 1
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_a_gpu_gives_what_the_processor_gives():
+    transducer = untrained(parent_feeding=True)
+    texts = [text for text, _ in inputs()]
+    scores, found = transducer.score(inputs()), transducer.search(texts, 5, 40)
+    transducer.network.cuda()
+    assert transducer.score(inputs()) == pytest.approx(scores)
+    assert list(map(dict, transducer.search(texts, 5, 40))) == [pytest.approx(dict(each)) for each in found]
