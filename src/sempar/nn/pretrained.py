@@ -1,0 +1,199 @@
+"""Hugging Face models, read as data: a configuration, a tokenizer and safetensors.
+
+A sempar model names these, and may come from anyone. So the files are read here and transformers is never
+given a name, from which its loaders could go on to pickles, adapters or code on the hub.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+from pydantic import Field, field_validator
+from torch import Tensor
+
+from sempar.errors import SemparError
+from sempar.nn.batch import padded
+from sempar.nn.hardware import best_device
+from sempar.nn.stored import Stored
+from sempar.nn.training import weights_of
+from sempar.settings import Settings
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+Head = Literal["causal language model", "text classifier"]
+
+_TOKENIZER = "tokenizer.json"
+
+
+class PretrainedOptions(Settings):
+    """`model` is a folder, or else a name on the hub. `max_tokens` is for utterance and program together."""
+
+    model: str = Field(min_length=1)
+    max_tokens: int = Field(512, ge=16)
+
+    @field_validator("model")
+    @classmethod
+    def _absolute(cls, model: str) -> str:
+        # The recipe is stored, and read again from other working directories.
+        return str(Path(model).resolve()) if _is_folder(model) else model
+
+
+class Pretrained(NamedTuple):
+    """A network in evaluation mode, its tokenizer, and the configuration that it was built from."""
+
+    network: Any
+    tokenizer: Tokenizer
+    config: dict[str, Any]
+
+    @classmethod
+    def load(cls, model: str, head: Head) -> Self:
+        """A classifier's head that the model lacks is drawn at random."""
+        with _loading(model, head):
+            config = json.loads(_file(model, "config.json").read_bytes())
+            return cls._built(head, config, _file(model, _TOKENIZER).read_bytes(), _weights(model))
+
+    def store(self) -> Stored:
+        tokenizer = np.frombuffer(self.tokenizer.to_str().encode(), np.uint8)
+        return Stored({"config": self.config}, weights_of(self.network) | {_TOKENIZER: tokenizer})
+
+    @classmethod
+    def restore(cls, model: str, head: Head, stored: Stored) -> Self:
+        """From `stored` alone: `model` is only for messages."""
+        with _loading(f"the stored copy of {model}", head):
+            weights = {name: torch.tensor(array) for name, array in stored.arrays.items()}
+            tokenizer = weights.pop(_TOKENIZER).numpy().tobytes()
+            return cls._built(head, stored.description["config"], tokenizer, weights)
+
+    @classmethod
+    def _built(cls, head: Head, config: dict[str, Any], spelling: bytes, weights: dict[str, Tensor]) -> Self:
+        tokenizer = import_module("tokenizers").Tokenizer.from_buffer(spelling)
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # so that "[SEP]" in a program is only text
+        network = _network(head, config, weights)
+        if tokenizer.get_vocab_size() > network.get_input_embeddings().num_embeddings:
+            raise ValueError("its tokenizer has more tokens than its network")
+        return cls(network.to(best_device()).eval(), tokenizer, config)
+
+    def room(self, wanted: int) -> int:
+        """How many of the wanted tokens fit. RoBERTa and its kin reserve two positions."""
+        positions = getattr(self.network.config, "max_position_embeddings", None) or 0
+        return min(wanted, positions - 2) if positions > 2 else wanted
+
+    def padded(self, rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
+        """-> (rows, longest), on the network's device."""
+        return padded([np.array(row, np.int64) for row in rows], self.network.device, fill)
+
+
+def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> Any:
+    transformers = import_module("transformers")
+    kind, classifies = config.get("model_type"), head == "text classifier"
+    if kind not in transformers.CONFIG_MAPPING:
+        raise ValueError(f"transformers does not know the type {kind!r}, and a model's own code is never run")
+    settings = transformers.AutoConfig.for_model(**_inert(config))
+    if classifies:
+        settings.num_labels, networks = 1, transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING
+    else:
+        networks = transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    if type(settings) not in networks or settings.is_encoder_decoder:
+        raise ValueError(f"its type is {kind!r}")
+    network, report = networks[type(settings)].from_pretrained(
+        None,
+        config=settings,
+        state_dict=weights,
+        dtype=torch.float32,  # half precision would make scores depend on the batch
+        ignore_mismatched_sizes=True,
+        output_loading_info=True,
+    )
+    drawn = {*report["missing_keys"], *(each[0] for each in report["mismatched_keys"])}
+    if classifies:
+        drawn = {key for key in drawn if key.startswith(network.base_model_prefix) and "pooler" not in key}
+    if drawn:
+        raise ValueError(f"it has no weights that fit {min(drawn)}")
+    return network
+
+
+def _inert(config: Any) -> Any:
+    """Without the settings that choose code: transformers fetches the kernels that they name."""
+    if not isinstance(config, dict):
+        return config
+    if config.get("quantization_config"):
+        raise ValueError("it is quantised")
+    return {
+        key: _inert(value)
+        for key, value in config.items()
+        if not key.startswith("_") and "implementation" not in key and key != "auto_map"
+    }
+
+
+def _weights(model: str) -> dict[str, Tensor]:
+    try:
+        paths = [_file(model, "model.safetensors")]
+    except FileNotFoundError:
+        try:
+            index = json.loads(_file(model, "model.safetensors.index.json").read_bytes())
+        except FileNotFoundError:
+            raise ValueError("it has no model.safetensors, and pickled weights are never read") from None
+        paths = [_file(model, Path(shard).name) for shard in sorted(set(index["weight_map"].values()))]
+    return {name: tensor for path in paths for name, tensor in safetensors.torch.load_file(path).items()}
+
+
+def _file(model: str, name: str) -> Path:
+    if _is_folder(model):
+        if Path(model, name).is_file():
+            return Path(model, name)
+        raise FileNotFoundError(f"it has no {name}")
+    hub = import_module("huggingface_hub")
+    try:
+        return Path(hub.hf_hub_download(model, name))
+    except hub.errors.HFValidationError:
+        raise SemparError(f"{model}: no such folder, and not the name of a Hugging Face model") from None
+    except (hub.errors.EntryNotFoundError, OSError) as error:
+        if name != "config.json" and isinstance(error, hub.errors.EntryNotFoundError):
+            raise FileNotFoundError(f"it has no {name}") from None
+        raise SemparError(
+            f"{model}: no such folder, and its {name} could not be fetched from Hugging Face: {_cause(error)}"
+        ) from None
+
+
+def _is_folder(model: str) -> bool:
+    with suppress(OSError):
+        return Path(model).is_dir()
+    return False
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+@contextmanager
+def _loading(model: str, head: Head) -> Iterator[None]:
+    """Keeps transformers quiet, and says which model a failure is about."""
+    try:
+        logging = import_module("transformers").logging
+    except ImportError:
+        raise SemparError(
+            f'{model}: it needs transformers: run pip install ".[pretrained]" in a clone of sempar'
+        ) from None
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except SemparError:
+        raise
+    except Exception as error:  # tokenizers and safetensors raise nothing narrower for a damaged file
+        raise SemparError(f"{model}: not usable as a {head}: {_cause(error)}") from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
