@@ -70,7 +70,8 @@ def tune(
     measure_all(features, judged, measured)
     data = {"dev": hash_of(_examples(judged))}
     if learned and pairs is not None:
-        usable = _apart_from(dataset_of(pairs).train, judged)
+        dataset = dataset_of(pairs)
+        usable = _apart_from(dataset.train + dataset.dev, judged)
         rest, dev = folds(usable, _DEV_FOLDS, seed)[0]
         taught = assembly.features(Lesson(rest, dev, partial(_lookalikes, context.language, rest, seed), run))
         measure_all(taught, judged, measured)

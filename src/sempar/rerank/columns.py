@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from sempar.rerank.feature import Columns
+
+Pair = TypeVar("Pair", bound=Hashable)
 
 _DENSE_CELLS = 50_000  # Below this, building a sparse matrix costs more than it saves.
 
@@ -17,6 +20,14 @@ def tabulate(
     """The columns, from one row for each distinct program."""
     rows = {program: measure(program) for program in dict.fromkeys(programs)}
     return {name: [float(rows[program][index]) for program in programs] for index, name in enumerate(names)}
+
+
+def scored_once(lists: Sequence[Sequence[Pair]], score: Callable[[list[Pair]], Columns]) -> list[Columns]:
+    """Each list's columns, from one call of `score` on the distinct pairs of them all."""
+    places: dict[Pair, int] = {}
+    rows = [[places.setdefault(pair, len(places)) for pair in pairs] for pairs in lists]
+    columns = score(list(places))
+    return [{name: [values[place] for place in row] for name, values in columns.items()} for row in rows]
 
 
 def rank_weights(count: int) -> np.ndarray:

@@ -18,8 +18,9 @@ from sempar.nn.pretrained import Pretrained, PretrainedOptions
 from sempar.nn.stored import Stored
 from sempar.nn.training import Task, fit
 from sempar.records import CandidateList, Example
+from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
-from sempar.rerank.texts import Texts, columns_of, texts_of
+from sempar.rerank.texts import Texts, texts_of
 
 _SCORED_AT_ONCE = 32
 
@@ -63,10 +64,7 @@ class CrossEncoder(Feature):
 
         def groups(examples: Sequence[Example]) -> list[Group]:
             return [
-                [
-                    self._encoded(texts_of(context.language, pair.utterance, text))
-                    for text in (pair.program, *wrong)
-                ]
+                [*map(self._encoded, texts_of(context.language, pair.utterance, [pair.program, *wrong]))]
                 for pair, wrong in zip(examples, lesson.wrong(examples), strict=True)
             ]
 
@@ -92,7 +90,8 @@ class CrossEncoder(Feature):
         return cls(context, options, Pretrained.restore(options.model, "text classifier", stored))
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
-        return columns_of(self.context.language, lists, self._columns)
+        texts = [texts_of(self.context.language, each.utterance, each.programs) for each in lists]
+        return scored_once(texts, self._columns)
 
     @torch.inference_mode()
     def _columns(self, texts: Sequence[Texts]) -> Columns:

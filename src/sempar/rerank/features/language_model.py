@@ -13,8 +13,9 @@ from sempar.nn.batch import by_length
 from sempar.nn.options import Count
 from sempar.nn.pretrained import Pretrained, PretrainedOptions
 from sempar.records import CandidateList
+from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature
-from sempar.rerank.texts import Texts, columns_of
+from sempar.rerank.texts import Texts, texts_of
 
 _COMMENT_MARKS = {"sql": "--", "prolog": "%", "geoquery": "%"}
 
@@ -43,7 +44,8 @@ class LanguageModel(Feature):
         self.mark = self._tokens(_COMMENT_MARKS.get(context.language.name, "#"))
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
-        return columns_of(self.context.language, lists, self._columns)
+        texts = [texts_of(self.context.language, each.utterance, each.programs) for each in lists]
+        return scored_once(texts, self._columns)
 
     def _columns(self, pairs: Sequence[Texts]) -> Columns:
         # Each side is tokenised and cut on its own, so a list's candidates all explain the same tokens.

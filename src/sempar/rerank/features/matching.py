@@ -17,8 +17,9 @@ from sempar.nn.stored import Stored
 from sempar.nn.training import Task, fit, load_weights, weights_of
 from sempar.nn.vocabulary import frequent
 from sempar.records import CandidateList, Example
+from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
-from sempar.rerank.sides import Sides, column_of, sides_of
+from sempar.rerank.sides import Sides, sides_of
 
 Numbered = tuple[np.ndarray, np.ndarray]
 
@@ -95,10 +96,8 @@ class Matching(Feature):
         return self
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
-        def score(pairs: list[Sides]) -> list[float]:
-            return self._score([self.numbered(pair) for pair in pairs])
-
-        return column_of("matching", self.context.language, lists, score)
+        sides = [sides_of(self.context.language, each.utterance, each.programs) for each in lists]
+        return scored_once(sides, lambda pairs: {"matching": self._score([*map(self.numbered, pairs)])})
 
     def numbered(self, sides: Sides) -> Numbered:
         """Unknown words become numbered slots that both sides share, so that they can still be aligned."""

@@ -10,8 +10,9 @@ from sempar.nn.options import NetworkOptions
 from sempar.nn.stored import Stored
 from sempar.nn.transducer import Sample, Transducer
 from sempar.records import CandidateList, Example
+from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
-from sempar.rerank.sides import Sides, column_of, sides_of
+from sempar.rerank.sides import Sides, sides_of
 
 
 class Reconstruction(Feature):
@@ -43,10 +44,10 @@ class Reconstruction(Feature):
         return self
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
-        def score(pairs: list[Sides]) -> list[float]:
-            return self.transducer.score([_swapped(pair) for pair in pairs])
-
-        return column_of("reconstruction", self.context.language, lists, score)
+        sides = [sides_of(self.context.language, each.utterance, each.programs) for each in lists]
+        return scored_once(
+            sides, lambda pairs: {"reconstruction": self.transducer.score([*map(_swapped, pairs)])}
+        )
 
 
 def _swapped(sides: Sides) -> tuple[Utterance, Tree]:
