@@ -1,4 +1,4 @@
-"""Trains a sequence parser on Geoquery, and prints its three dev accuracies and its time per epoch as JSON."""
+"""Trains a sequence parser on Geoquery, and prints its dev accuracies and its time per epoch as JSON."""
 
 import argparse
 import json

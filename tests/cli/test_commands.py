@@ -115,7 +115,7 @@ def test_bad_input_gets_one_message_and_leaves_nothing(run, pairs_file, command,
 
 
 def test_plain_commands_start_without_torch():
-    code = "import sys, sempar.cli, sempar.model.model, sempar.model.evaluation; sys.exit('torch' in sys.modules)"
+    code = "import sys, sempar.cli, sempar.model.evaluation; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

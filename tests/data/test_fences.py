@@ -57,3 +57,17 @@ def test_anything_else_is_untouched(text):
 @given(st.text("`~ \n\"'sql:A"))
 def test_nothing_is_invented(text):
     assert "".join(unfenced(text).split()) in "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<think>Perhaps\n```python\nf(0)\n```\nNo.</think>\n```python\nf(1)\n```",
+        "<think>Easy.</think>\n\nf(1)",
+        "First:\n```bash\npip install f\n```\nThen:\n```python\nf(1)\n```",
+        "Here is the code\n```\nf(1)",
+        "Here's the users' list: ```python\nf(1)\n```",
+    ],
+)
+def test_the_answer_is_found_behind_a_prelude(text):
+    assert unfenced(text) == "f(1)"

@@ -79,7 +79,7 @@ def test_a_save_that_dies_leaves_the_old_model(toy_model, toy_folder, tmp_path, 
 
 @pytest.mark.parametrize("name", ["notes.txt", "manifest.json", "model.safetensors"])
 def test_anyone_elses_folder_is_left_alone(toy_model, tmp_path, name):
-    (tmp_path / name).write_text("{}")
+    (tmp_path / name).write_text('{"format_version": 2}')
     with pytest.raises(sempar.SemparError, match="holds no model"):
         toy_model.save(tmp_path)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["{}"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ['{"format_version": 2}']

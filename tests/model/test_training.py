@@ -1,6 +1,7 @@
 import logging
 
 import pytest
+import torch
 
 import sempar
 from sempar.model import training
@@ -89,7 +90,8 @@ def test_tuning_lists_come_from_parsers_that_never_saw_them(quickly, toy_pairs, 
 
     monkeypatch.setattr(Parser, "train", spy_on_training)
     monkeypatch.setattr(training, "_lists", spy_on_lists)
-    model = quickly(toy_pairs[:60] * 2, {"holdout.lists": 40, "features.matching": False}, dev=toy_pairs[55:])
+    dev = [(utterance.upper(), program.replace("( ", "(")) for utterance, program in toy_pairs[55:]]
+    model = quickly(toy_pairs[:60] * 2, {"holdout.lists": 40, "features.matching": False}, dev=dev)
     assert model.held_out.examples == len(tuned_on) == 10 + 2 * 24
     assert len(taught[model.parser]) == 60
 
@@ -101,3 +103,24 @@ def test_an_invalid_pair_is_named(quickly, toy_pairs, caplog):
     ):
         quickly([*toy_pairs[:3], ("broken", "( area")])
     assert "pairs[3]: not trained on: the program is not valid lambda: a `(` is never closed" in caplog.text
+
+
+def test_one_utterance_that_fills_a_fold_is_not_all_that_is_held_out(quickly, toy_pairs):
+    model = quickly(
+        toy_pairs + toy_pairs[:1] * 20, {"features.matching": False, "features.reconstruction": False}
+    )
+    assert model.held_out.examples > 21
+
+
+def test_a_canonical_parser_scores_any_spelling_alike(quickly, caplog):
+    model = quickly(settings={"parser.canonical": True, "parser.max_actions": 12})
+    spellings = ["(and (lake $0) (in $0 avon))", "(and (in $0 avon) (lake $0))"]
+    assert len({each.features["score"] for each in model.rank("list every lake in avon", spellings)}) == 1
+    assert "40 programs take more than parser.max_actions (12)" in caplog.text
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_the_same_seed_gives_the_same_model_on_a_gpu(quickly, tmp_path):
+    model = quickly()
+    assert model.parser.transducer.network.device.type == "cuda"
+    assert contents(model, tmp_path / "one") == contents(quickly(), tmp_path / "other")

@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import random
 import sqlite3
@@ -8,6 +9,7 @@ import sempar
 from sempar.model.assembly import Assembly
 from sempar.rerank.features.reconstruction import Reconstruction
 
+PLAIN = {"tuning.penalties": [1], "tuning.folds": 2}
 TINY = {"features.matching": False, "features.reconstruction.hidden": 8, "features.reconstruction.epochs": 1}
 TINY |= {"features.reconstruction.min_updates": 0, "tuning.penalties": [3], "tuning.folds": 2}
 
@@ -118,3 +120,83 @@ def test_without_pairs_learned_features_are_cross_fitted(lessons):
     model = sempar.tune(hinted_lists(30), language="text", settings=TINY | {"tuning.cross_fit_from": 30})
     assert list(map(len, lessons)) == [24] * 5 + [30]
     assert "reconstruction" in model.weights
+
+
+@pytest.mark.parametrize(("scale", "outlier"), [(1, -9999), (1e-12, 0), (1e90, 0)])
+def test_neither_scale_nor_an_outlier_hides_a_feature(scale, outlier):
+    lists = list(hinted_lists())
+    for candidate in (candidate for listed in lists for candidate in listed["candidates"]):
+        candidate["features"]["hint"] *= scale
+    min(lists[0]["candidates"], key=lambda candidate: candidate["features"]["hint"])["features"]["hint"] = (
+        outlier
+    )
+    assert sempar.tune(lists, language="text", settings=PLAIN).held_out.reranked == 100
+
+
+@pytest.mark.parametrize("utterance", [lambda number: "", lambda number: f"第{chr(0x4E00 + number)}个问题"])
+def test_utterances_that_share_no_words_still_give_weights_and_confidence(utterance):
+    lists = [listed | {"utterance": utterance(number)} for number, listed in enumerate(hinted_lists(61))]
+    model = sempar.tune(lists[:60], language="text", settings=PLAIN)
+    assert next(model.rank_all(lists[60:])).confidence > 0.9
+
+
+def test_reranked_lists_tune_and_rerank_as_the_originals_do(model):
+    reranked = list(model.rank_all(hinted_lists()))
+    assert sempar.tune(reranked, language="text").weights == model.weights
+    (again,) = model.rank_all(reranked[:1])
+    assert set(again[0].features) == set(reranked[0][0].features)
+
+
+def test_warnings_of_figures_that_flatter_and_of_a_missing_feature(model, caplog):
+    sempar.evaluate(hinted_lists(), model)
+    assert "flatter" in caplog.text
+    sempar.tune(hinted_lists(), language="text", settings=PLAIN).rank("u", ["a", "b"])
+    assert "'given.hint', which these lists lack" in caplog.text
+
+
+def test_output_that_was_cut_off_ranks_lower():
+    model = sempar.tune([], language="python")
+    assert model.rank("add up x", ["def f(x):", "def f(x):\n    return sum(x)"])[0].index == 1
+
+
+@pytest.fixture(scope="module")
+def shops(tmp_path_factory):
+    """A model tuned across databases that share no names."""
+    folder, lists = tmp_path_factory.mktemp("shops"), []
+    for table in ["apple", "boat", "chair", "drum", "engine"]:
+        with contextlib.closing(sqlite3.connect(folder / f"{table}.sqlite")) as connection:
+            connection.executescript(f"CREATE TABLE {table} (x); INSERT INTO {table} VALUES (7)")
+        query = f"SELECT x FROM {table}"
+        for verb in ["list", "show", "find", "give"] * 3:
+            lists.append({"utterance": f"{verb} every {table}", "reference": query, "database": table})
+            lists[-1]["candidates"] = [query, "SELECT 2"]
+    return sempar.tune(lists[:48], language="sql", database=folder, settings=PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("utterance", "program", "sure"),
+    [
+        ("show every engine", "SELECT x FROM engine", True),
+        ("how do I bake a cake", "SELECT x FROM engine", False),
+        ("show every engine", "I cannot answer that.", False),
+        ("show every engine", "SELECT y FROM engine", False),
+    ],
+)
+def test_confidence_on_a_new_database(shops, utterance, program, sure):
+    confidence = shops.rank(utterance, [program] * 2, database="engine").confidence
+    assert confidence > 0.9 if sure else confidence < 0.1
+
+
+def test_an_unknown_database_is_named_after_the_records_before_it(shops):
+    ranked = shops.rank_all(
+        {"utterance": "u", "candidates": [], "database": name} for name in ["boat", "nope"]
+    )
+    assert next(ranked).database == "boat"
+    with pytest.raises(sempar.SemparError, match=r"lists\[1\]: .* no database 'nope'"):
+        next(ranked)
+
+
+def test_a_reference_that_fails_is_named(shops, caplog):
+    lists = [{"utterance": "u", "candidates": ["SELECT y"], "reference": "SELECT y", "database": "boat"}]
+    assert sempar.evaluate(lists, shops).oracle == 0
+    assert "lists[0]: the reference fails" in caplog.text

@@ -73,7 +73,7 @@ def test_rank_frequency_and_parses(sql):
     programs = ["select title from book", "select from", "SELECT b.Title FROM book b", "select 1"]
     assert score("rank", sql, programs)["rank"] == pytest.approx(np.log([1, 2, 3, 4]))
     assert score("frequency", sql, programs) == {"frequency": [0.5, 0.25, 0.5, 0.25]}
-    assert score("parses", sql, programs) == {"parses": [1, 0, 1, 1]}
+    assert score("parses", sql, programs) == {"parses": [1, 0, 1, 1], "parses_unfinished": [0] * 4}
 
 
 def test_given_numbers(sql):

@@ -30,14 +30,15 @@ def parse(
     as_json: options.Json = False,
 ) -> None:
     """Parse text, and show the ranked candidates with their features' scores."""
-    from sempar.cli.display import plain, result_record, show_list, show_result
+    from sempar.cli.display import result_record, show_list, show_result
+    from sempar.data.benchmarks import BENCHMARKS
     from sempar.data.candidates import to_line
     from sempar.progress import log
 
     requests = (CandidateList(line, (), origin=origin) for origin, line in _lines(text, input_file, "TEXT"))
     loaded = sempar.load(model, database=database)
-    if loaded.card.note:
-        log.info("note: %s", plain(loaded.card.note))
+    if (benchmark := BENCHMARKS.get(loaded.card.benchmark or "")) and benchmark.note:
+        log.info("note: %s", benchmark.note)
     if text is None:
         lists = loaded.parse_all(requests, k=k, rerank=not no_rerank, threshold=threshold)
     else:
@@ -87,9 +88,9 @@ def evaluate(
     reading = {"utterance_column": utterance_column, "program_column": program_column, "encoding": encoding}
     figures = sempar.evaluate(
         load_dataset(data, **reading) if any(reading.values()) else data,
-        sempar.load(model, database=database) if model else None,
+        model,
         language=language,
-        database=None if model else database,
+        database=database,
         split=split,
         metric=metric,
     )

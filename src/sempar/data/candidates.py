@@ -4,8 +4,9 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from sempar.data.json_text import read_records
 from sempar.data.text import STANDARD_INPUT, read_lines
@@ -18,6 +19,7 @@ IMPOSSIBLE = -9999.0
 _LIST_KEYS = frozenset({"id", "utterance", "reference", "database", "confidence", "abstain", "candidates"})
 CANDIDATE_KEYS = frozenset({"program", "score", "features", "index", "rerank_score"})
 _KINDS = {str: "a string", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
+_LARGEST = 1e100  # so that its square is finite
 _PEEK_CHARACTERS = 2**16
 
 
@@ -148,8 +150,8 @@ def _number(value: Any, name: str) -> float | None:
     if value is None:
         return None
     # The comparison fails for NaN, and for integers too large to be a float.
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e308:
-        raise SemparError(f'"{name}" must be a finite number or null, not {_shown(value)}')
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(cast(float, value)) < _LARGEST:
+        raise SemparError(f'"{name}" must be a finite number (below 1e100) or null, not {_shown(value)}')
     return float(value)
 
 

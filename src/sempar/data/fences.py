@@ -18,6 +18,12 @@ _TAG = re.compile(
       |  [ ]*+(?i:{_LANGUAGES})[ \t]+""",
     re.VERBOSE,
 )
+# A reasoning model's thoughts, and then a block that only installs what a later block needs.
+_PRELUDE = re.compile(
+    r"(?:\s*+<think>.*?</think>\s*+)?(?:[^`]*+```\w*+\n[$!% ]*+pip3? install [^`]*+```(?=[^`]*+```))?",
+    re.DOTALL,
+)
+_SENTENCE = re.compile(r"\s*+[A-Z][a-z'’]++(?: [a-z'’]++){2,}+:?\s*+")
 # Backticks around the whole text, or around what a plain sentence announces with a colon.
 _INLINE = re.compile(
     r"\s*+(?:[A-Z][a-z][A-Za-z ,.!'’]*+:\s++)?(``?)([^`]++)\1\.?(?:\s*+|\n\n[A-Z][a-z].*)", re.DOTALL
@@ -36,6 +42,13 @@ def unfenced(text: str) -> str:
 
 def code_span(text: str) -> tuple[int, int]:
     """Where in the text the code starts and ends."""
+    skipped = _PRELUDE.match(text)
+    offset = skipped.end() if skipped else 0
+    start, end = _span(text[offset:])
+    return offset + start, offset + end
+
+
+def _span(text: str) -> tuple[int, int]:
     if "`" not in text and "~~~" not in text:
         return 0, len(text)
     opening = _FENCE.search(text)
@@ -43,10 +56,11 @@ def code_span(text: str) -> tuple[int, int]:
         inline = _INLINE.fullmatch(text)
         return inline.span(2) if inline else (0, len(text))
     before, mark = text[: opening.start()], opening[0].strip()
-    if _ends_inside_string(before):
+    is_prose = _SENTENCE.fullmatch(before)
+    if not is_prose and _ends_inside_string(before):
         return 0, len(text)
     bare = not text[opening.end() :].partition("\n")[0].strip()
-    if before.strip() and _is_code(before, could_close=bare and text.count(mark) % 2 == 1):
+    if before.strip() and not is_prose and _is_code(before, could_close=bare and text.count(mark) % 2 == 1):
         return 0, opening.start()
     tag = _TAG.match(text, opening.end())
     start = tag.end() if tag else opening.end()

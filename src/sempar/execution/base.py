@@ -25,6 +25,10 @@ class Executor(ABC):
     def run(self, program: str, database: str | None = None) -> Result:
         """Raises `SemparError` only if the database itself is missing or unreadable."""
 
+    def names(self, database: str | None = None) -> tuple[str, ...]:
+        """The names of the database's tables and columns. Raises as `run` does."""
+        return ()
+
     @abstractmethod
     def matches(self, result: Result, reference: Result, reference_program: str) -> bool:
         """Whether `result` counts as the reference's answer. Never true if either failed."""

@@ -66,6 +66,10 @@ class SqliteExecutor(Executor):
     def schema(self, database: str | None = None) -> Schema:
         return self._open(database if self._is_folder else None)[1]
 
+    def names(self, database: str | None = None) -> tuple[str, ...]:
+        columns = (column for table in self.schema(database).values() for column in table.values())
+        return tuple(dict.fromkeys(name for column in columns for name in (column.table, column.name)))
+
     def close(self) -> None:
         """Ends the worker process now. It also ends with the executor, and with Python."""
         self._process.close()
@@ -90,7 +94,9 @@ class SqliteExecutor(Executor):
 
     def _locate(self, name: str | None) -> Path:
         if name is None:
-            raise SemparError(f"{self.path} is a folder, so each record must name its `database`")
+            raise SemparError(
+                f"{self.path} is a folder: each record must name its `database`, or --database be a file"
+            )
         if name in ("", ".", "..") or any(sign in name for sign in "/\\:\0"):
             raise SemparError(f"{name!r} is not a database's name: it must not be a path")
         for path in (self.path / name / f"{name}.sqlite", self.path / f"{name}.sqlite"):

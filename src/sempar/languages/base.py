@@ -95,6 +95,10 @@ class Language(ABC):
         except ProgramError:
             return "\0" + " ".join(self.tokens(program))
 
+    def is_unfinished(self, program: str) -> bool:
+        """Whether a valid program is only the start of one, as output that was cut off is."""
+        return False
+
     def is_valid(self, program: str) -> bool:
         try:
             self.parse(program)

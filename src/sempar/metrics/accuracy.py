@@ -7,6 +7,10 @@ import numpy as np
 from sempar.execution import Executor
 from sempar.languages import Language
 from sempar.metrics.base import Metric
+from sempar.progress import log
+from sempar.records import CandidateList
+
+_WARNINGS = 10
 
 
 class ExactMatch(Metric):
@@ -46,6 +50,18 @@ class ExecutionAccuracy(Metric):
 
     def __init__(self, executor: Executor) -> None:
         self.executor = executor
+        self._failing: set[str] = set()
+
+    def statistics(self, candidates: CandidateList) -> np.ndarray:
+        statistics, reference = super().statistics(candidates), candidates.reference or ""
+        error = self.executor.run(reference, candidates.database).error
+        if error and reference not in self._failing and len(self._failing) < _WARNINGS:
+            self._failing.add(reference)
+            last = "; no more will be named" if len(self._failing) == _WARNINGS else ""
+            log.warning(
+                "%s: the reference fails, so nothing counts as right: %s%s", candidates.origin, error, last
+            )
+        return statistics
 
     def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:
         wanted = self.executor.run(reference, database)

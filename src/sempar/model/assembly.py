@@ -16,11 +16,13 @@ from sempar.model.recipe import Recipe
 from sempar.nn.run import digest
 from sempar.progress import log, progress_bar
 from sempar.records import CandidateList, Example
-from sempar.rerank.familiarity import Familiarity, plain_words
+from sempar.rerank.familiarity import Familiarity, Wording
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
 from sempar.rerank.features import get_feature
 from sempar.rerank.reranker import Ranking, measure, merged, table_of
 from sempar.rerank.tuning import Judged, Tuner, numbered
+
+_FEW_GROUPS = 10
 
 Measured = dict[str, list[Columns]]
 """By feature, the columns of each list."""
@@ -49,9 +51,9 @@ def measure_all(features: Mapping[str, Feature], lists: Sequence[CandidateList],
 
 def groups_of(items: Sequence[Example | CandidateList]) -> list[Hashable]:
     """What is held out together: a whole database where there are several, or else an utterance's repeats."""
-    if len({item.database for item in items}) > 2:
+    if len({item.database for item in items}) > 1:
         return [item.database for item in items]
-    return [utterance_key(item.utterance) for item in items]
+    return [utterance_key(item.utterance) or position for position, item in enumerate(items)]
 
 
 @dataclass(frozen=True)
@@ -91,24 +93,30 @@ class Assembly:
         groups = numbered(groups_of(lists))
         if groups.max() < 1:
             raise SemparError("tuning needs references for at least two different utterances")
+        if groups.max() + 1 < _FEW_GROUPS:
+            log.warning(
+                "with only %d databases or utterances held out, the intervals are too narrow",
+                groups.max() + 1,
+            )
         statistics = np.concatenate([self.metric.statistics(listed) for listed in lists])
         judged = (
             statistics if judge is self.metric else np.concatenate([judge.statistics(each) for each in lists])
         )
         table = table_of(language, lists, merged(list(measured.values()), len(lists)))
-        data = Judged(table, statistics, judged[:, 0] > 0, groups)
+        reach = table.reach()
+        data = Judged(table.within(reach), statistics, judged[:, 0] > 0, groups)
         columns = {
             name: sorted({key for each in listed for key in each}) for name, listed in measured.items()
         }
         seen: list[Example | CandidateList] = [*lists, *also_seen]
         familiarity, factors = Familiarity.of(
-            [plain_words(language, x.utterance) for x in seen], groups_of(seen)
+            [Wording.of(self.context, each) for each in seen], groups_of(seen)
         )
         tuner = Tuner(self.metric, self.recipe.tuning, self.seed)
         figures = tuner.cross_validate(
             data, {name: own for name, own in columns.items() if own}, factors[: len(lists)]
         )
-        return tuner.fit(data).model_copy(update={"familiarity": familiarity}), figures
+        return tuner.fit(data).model_copy(update={"familiarity": familiarity, "reach": reach}), figures
 
     def untuned(self) -> Ranking:
         log.warning(
@@ -122,14 +130,14 @@ class Assembly:
         held_out: Evaluation | None,
         data: Mapping[str, str],
         database: str | Path | None,
-        note: str = "",
+        benchmark: str | None = None,
     ) -> Card:
         return Card(
             language=self.context.language.name,
             grammar=self.context.language.grammar.text,
             metric=self.metric.name,
             database=str(Path(database).resolve()) if database else None,
-            note=note,
+            benchmark=benchmark,
             seed=self.seed,
             recipe=self.recipe,
             data=data,

@@ -38,7 +38,7 @@ class Card(Settings):
     grammar: str
     metric: str
     database: str | None = None
-    note: str = ""
+    benchmark: str | None = None
     seed: int
     recipe: Recipe
     data: Mapping[str, str]
@@ -67,7 +67,8 @@ def check_destination(folder: Path) -> None:
     if not folder.is_dir():
         raise SemparError(f"{folder}: it is a file, and a model is a folder")
     manifest = folder / MANIFEST
-    is_model = manifest.is_file() and b'"format_version"' in manifest.read_bytes()[:100]
+    text = manifest.read_bytes() if manifest.is_file() else b""
+    is_model = all(key in text for key in (b'"format_version"', b'"grammar"', b'"recipe"'))
     if not is_model and not all(_OWN_FILE.fullmatch(path.name) for path in folder.iterdir()):
         raise SemparError(f"{folder}: it is not empty and holds no model, so it is left as it is")
 

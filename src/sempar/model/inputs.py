@@ -14,6 +14,8 @@ from sempar.execution import get_executor
 from sempar.languages import Language
 from sempar.records import Candidate, CandidateList, Example
 from sempar.rerank.feature import Context
+from sempar.rerank.features import feature_names
+from sempar.rerank.features.given import PREFIX
 
 Pairs = str | Path | Dataset | Iterable[Example | tuple[str, str]]
 """A benchmark's name, a file, or (utterance, program) pairs."""
@@ -25,6 +27,7 @@ MAX_UTTERANCE_CHARACTERS = 10_000
 MAX_UTTERANCE_WORDS = 1_000
 MAX_CANDIDATES = 2_000
 _CHUNK_CANDIDATES = 2_000
+_COLUMN_PREFIXES = tuple(feature_names())
 
 
 def dataset_of(pairs: Pairs, name: str = "pairs") -> Dataset:
@@ -39,8 +42,12 @@ def _example(pair: object, origin: str) -> Example:
     match pair:
         case Example():
             return replace(pair, origin=pair.origin or origin)
-        case (str(utterance), str(program)) | {"utterance": str(utterance), "program": str(program)}:
+        case (str(utterance), str(program)):
             return Example(utterance, program, origin=origin)
+        case {"utterance": str(utterance), "program": str(program), **rest}:
+            return Example(
+                utterance, program, str(rest["database"]) if rest.get("database") else None, origin
+            )
     raise SemparError(f"{origin}: a pair is two strings, the utterance and the program")
 
 
@@ -58,7 +65,7 @@ def utterance_fault(language: Language, utterance: str) -> str | None:
     return None if words else "the utterance is empty"
 
 
-def lists_of(lists: Lists) -> Iterator[CandidateList]:
+def lists_of(lists: Lists, context: Context) -> Iterator[CandidateList]:
     """Streams the lists, with code taken out of Markdown. What stood around it is kept as `raw`."""
     records = read_candidates(lists) if isinstance(lists, str | Path) else lists
     for record, origin in zip(records, map("lists[{}]".format, count()), strict=False):
@@ -72,7 +79,26 @@ def lists_of(lists: Lists) -> Iterator[CandidateList]:
             raise SemparError(
                 f"{origin}: the utterance is over the limit of {10 * MAX_UTTERANCE_CHARACTERS:,} characters"
             )
-        yield replace(listed, candidates=tuple(map(_bare, listed)), origin=origin)
+        check_database(context, listed.database, origin)
+        yield replace(listed, candidates=tuple(_bare(_unranked(each)) for each in listed), origin=origin)
+
+
+def check_database(context: Context, database: str | None, origin: str) -> None:
+    try:
+        if context.executor:
+            context.executor.names(database)
+    except SemparError as error:
+        raise SemparError(f"{origin}: {error}") from None
+
+
+def _unranked(candidate: Candidate) -> Candidate:
+    """Without the columns of an earlier reranking, which must not pass for the user's own numbers."""
+    if candidate.rerank_score is None:
+        return candidate
+    features = candidate.features.items()
+    own = {name: x for name, x in features if not name.startswith(_COLUMN_PREFIXES)}
+    own |= {name.removeprefix(PREFIX): x for name, x in features if name.startswith(PREFIX)}
+    return replace(candidate, features=own)
 
 
 def _bare(candidate: Candidate) -> Candidate:
@@ -85,12 +111,16 @@ def chunks(lists: Iterable[CandidateList]) -> Iterator[list[CandidateList]]:
     """Enough lists at a time to batch well, and few enough to keep memory flat."""
     chunk: list[CandidateList] = []
     size = 0
-    for listed in lists:
-        chunk.append(listed)
-        size += 1 + len(listed) + len(listed.utterance) // 1000
-        if size >= _CHUNK_CANDIDATES:
-            yield chunk
-            chunk, size = [], 0
+    try:
+        for listed in lists:
+            chunk.append(listed)
+            size += 1 + len(listed) + len(listed.utterance) // 1000
+            if size >= _CHUNK_CANDIDATES:
+                yield chunk
+                chunk, size = [], 0
+    except SemparError:
+        yield chunk  # so that all the records before a bad one get their results
+        raise
     if chunk:
         yield chunk
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sempar.data.benchmarks import BENCHMARKS
 from sempar.data.candidates import from_record
 from sempar.errors import SemparError
 from sempar.execution import Result
@@ -39,7 +40,7 @@ class Model:
         self, card: Card, context: Context, features: Mapping[str, Feature], parser: Parser | None
     ) -> None:
         self.card, self.context, self.parser = card, context, parser
-        self.reranker = Reranker(context.language, features, card.ranking)
+        self.reranker = Reranker(context, features, card.ranking)
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -80,6 +81,8 @@ class Model:
             raise SemparError(f"k must be from 1 to {MAX_BEAM}, not {k}")
         if threshold is not None and not rerank:
             raise SemparError("a threshold needs the reranker, which gives the confidence")
+        if isinstance(utterances, str):
+            raise SemparError("utterances must be a list: for one string, use `parse`")
         requests = (CandidateList(text, ()) if isinstance(text, str) else text for text in utterances)
         for chunk in chunks(requests):
             lists = propose(self.parser, chunk, max(k or 1, self.parser.options.beam))
@@ -105,7 +108,7 @@ class Model:
 
     def rank_all(self, lists: Lists, *, threshold: float | None = None) -> Iterator[CandidateList]:
         """As `rank`, streaming, for a candidate file or its records."""
-        for chunk in chunks(lists_of(lists)):
+        for chunk in chunks(lists_of(lists, self.context)):
             reranked = self._reranked([self._scored(listed) for listed in chunk], threshold)
             for given, listed in zip(chunk, reranked, strict=True):
                 own_scores = (replace(candidate, score=given[candidate.index].score) for candidate in listed)
@@ -130,10 +133,7 @@ class Model:
             or utterance_fault(language, listed.utterance)
         ):
             return listed
-        valid = [program for program in dict.fromkeys(listed.programs) if language.is_valid(program)]
-        scores = dict(
-            zip(valid, self.parser.score([(listed.utterance, text) for text in valid]), strict=True)
-        )
+        scores = self.parser.score_others(listed.utterance, listed.programs)
         return replace(listed, candidates=tuple(replace(c, score=scores.get(c.program)) for c in listed))
 
     def _reranked(self, lists: Sequence[CandidateList], threshold: float | None) -> list[CandidateList]:
@@ -173,9 +173,11 @@ def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
     except SemparError as error:
         raise SemparError(f"{folder}: {error}") from None
     if database is None and card.database:
-        if Path(card.database).exists():
-            database = card.database
-        elif any(kind.executes for kind in kinds.values()):
+        places = [Path(card.database)]
+        if (benchmark := BENCHMARKS.get(card.benchmark or "")) and benchmark.database:
+            places.append(benchmark.folder / benchmark.database)
+        database = next(filter(Path.exists, places), None)
+        if database is None and any(kind.executes for kind in kinds.values()):
             raise SemparError(f"{folder}: its database is no longer at {card.database}: give --database")
     context = context_of(language, database)
     try:

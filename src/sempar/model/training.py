@@ -1,6 +1,6 @@
 """From pairs to a model: the parser, the features, and their weights."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from sempar.errors import ProgramError, SemparError
 from sempar.languages import Language, get_language
 from sempar.metrics import get_metric
 from sempar.model.assembly import Assembly, Measured, default_metric, hash_of, measure_all
-from sempar.model.inputs import Pairs, context_of, dataset_of, requests_for, utterance_fault
+from sempar.model.inputs import Pairs, check_database, context_of, dataset_of, requests_for, utterance_fault
 from sempar.model.model import Model, propose
 from sempar.model.recipe import HoldoutOptions, load_recipe
+from sempar.nn.hardware import repeatable
 from sempar.nn.run import Run
 from sempar.parsers.parser import Parser
 from sempar.progress import log, progress_bar
@@ -62,40 +63,59 @@ def train(
     if plan.holdout.train_on_dev:
         examples, held_out = examples + held_out, ()
     learnable = _learnable(context.language, examples)
-    if len({utterance_key(example.utterance) for example in learnable}) < MIN_UTTERANCES:
+    if _utterances(learnable) < MIN_UTTERANCES:
         raise SemparError(
             f"{dataset.name or 'pairs'}: training needs valid {language} programs for {MIN_UTTERANCES} "
             f"different utterances, and {len(learnable)} of the {len(examples)} pairs are valid"
         )
 
+    for example in examples + held_out:
+        check_database(context, example.database, example.origin)
+
+    splits = _splits(context.language, examples, held_out, plan.holdout, seed)
+    with repeatable(seed):
+        parser, features, lists, measured = _train_parts(assembly, examples, learnable, splits, run)
+    ranking, figures = assembly.tune(lists, measured, also_seen=examples)
+    data = {name: hash_of(split) for name, split in {"train": examples, "dev": held_out}.items() if split}
+    return Model(assembly.card(ranking, figures, data, database, benchmark), context, features, parser)
+
+
+def _train_parts(
+    assembly: Assembly,
+    examples: Sequence[Example],
+    learnable: Set[Example],
+    splits: Iterable[tuple[str, Split]],
+    run: Run,
+) -> tuple[Parser, dict[str, Feature], list[CandidateList], Measured]:
+    """The parser and the features, and held-out lists with their features' values."""
+    language, recipe = assembly.context.language, assembly.recipe
     plain = assembly.features(None)
     parser: Parser | None = None
-    learned: dict[str, Feature] | None = None
+    kept: dict[str, Feature] = {}
     lists: list[CandidateList] = []
     measured: Measured = {}
-    for name, (rest, held) in _splits(examples, held_out, plan.holdout, seed):
+    for name, (rest, held) in splits:
         stage = run.stage(name)
         usable = [example for example in rest if example in learnable]
-        fold_parser = Parser.train(context.language, plan.parser, usable, stage.stage("parser"))
-        known = [example for example in held if not _fault(context.language, example)]
-        fold_features = assembly.features(
+        fold_parser = Parser.train(language, recipe.parser, usable, stage.stage("parser"))
+        known = [example for example in held if not _fault(language, example)]
+        features = plain | assembly.features(
             Lesson(usable, known, partial(_wrong, assembly, fold_parser), stage)
         )
         fold_lists = _lists(fold_parser, held, None, "held-out lists")
-        measure_all(plain | fold_features, fold_lists, measured)
+        measure_all(features, fold_lists, measured)
         lists += fold_lists
-        # The features that stay are the first split's, since only those were chosen on held-out pairs.
-        learned = fold_features if learned is None else learned
+        # The features that stay are the first split's: none trained on all the pairs could be chosen on dev.
+        kept = kept or features
         parser = fold_parser if rest is examples else parser
     if parser is None:
         usable = [example for example in examples if example in learnable]
-        parser = Parser.train(context.language, plan.parser, usable, run.stage("parser"))
+        parser = Parser.train(language, recipe.parser, usable, run.stage("parser"))
+    return parser, {name: kept[name] for name in recipe.features}, lists, measured
 
-    ranking, figures = assembly.tune(lists, measured, also_seen=examples)
-    data = {name: hash_of(split) for name, split in {"train": examples, "dev": held_out}.items() if split}
-    features = plain | (learned or {})
-    ordered = {name: features[name] for name in plan.features}
-    return Model(assembly.card(ranking, figures, data, database, dataset.note), context, ordered, parser)
+
+def _utterances(examples: Iterable[Example]) -> int:
+    return len({utterance_key(example.utterance) for example in examples})
 
 
 def _fault(language: Language, example: Example) -> str | None:
@@ -117,22 +137,31 @@ def _learnable(language: Language, examples: Sequence[Example]) -> set[Example]:
 
 
 def _splits(
-    examples: Sequence[Example], dev: Sequence[Example], options: HoldoutOptions, seed: int
+    language: Language,
+    examples: Sequence[Example],
+    dev: Sequence[Example],
+    options: HoldoutOptions,
+    seed: int,
 ) -> Iterator[tuple[str, Split]]:
     """Named (trained on, held out) splits, until they give enough lists to tune on."""
-    trained = set(examples)
-    unseen = [example for example in dev if example not in trained]
+
+    def pair(example: Example) -> tuple[str, str]:
+        return utterance_key(example.utterance), language.key(example.program)
+
+    asked = {utterance_key(example.utterance) for example in dev}
+    trained = {pair(example) for example in examples if utterance_key(example.utterance) in asked}
+    unseen = [example for example in dev if pair(example) not in trained]
     if len(unseen) < len(dev):
         log.warning(
             "%d of the %d dev pairs are also in train, and are not tuned on", len(dev) - len(unseen), len(dev)
         )
     if unseen:
         yield "", (examples, unseen)
-    count = len(unseen)
+    held_out = list(unseen)
     for number, (rest, held) in enumerate(folds(examples, options.folds, seed), 1):
-        if count >= max(options.lists, MIN_UTTERANCES):
+        if len(held_out) >= options.lists and _utterances(held_out) >= MIN_UTTERANCES:
             return
-        count += len(held)
+        held_out += held
         yield f"fold {number}", (rest, held)
 
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ def tune(
     """
     context = context_of(get_language(language), database)
     plan = load_recipe(recipe, None, settings).suited_to(context)
-    given = list(lists_of(lists))
+    given = [_as_generated(listed) for listed in lists_of(lists, context)]
     judged = [listed for listed in given if listed.reference is not None]
     if 0 < len(judged) < len(given):
         first = next(listed.origin for listed in given if listed.reference is None)
@@ -81,6 +82,13 @@ def tune(
     ranking, figures = assembly.tune(judged, measured)
     ordered = {name: features[name] for name in plan.features}
     return Model(assembly.card(ranking, figures, data, database), context, ordered, None)
+
+
+def _as_generated(listed: CandidateList) -> CandidateList:
+    """A list that was reranked goes back to its generator's order, which is what new lists will have."""
+    if any(candidate.rerank_score is None for candidate in listed):
+        return listed
+    return replace(listed, candidates=tuple(sorted(listed, key=lambda candidate: candidate.index or 0)))
 
 
 def _examples(lists: Sequence[CandidateList]) -> list[Example]:

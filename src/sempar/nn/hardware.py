@@ -13,7 +13,8 @@ def best_device() -> torch.device:
 
 def has_fast_bfloat16(device: torch.device) -> bool:
     """On processors only: these networks are too small for a GPU to gain from it."""
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    supported = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)  # torch does not promise it
+    return device.type == "cpu" and supported()
 
 
 @contextmanager

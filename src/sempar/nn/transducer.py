@@ -75,7 +75,9 @@ class Transducer:
             return -self.network(Batch.of(batch, self.network.device), options.label_smoothing)
 
         def perplexity() -> float:
-            return math.exp(-sum(self._score(dev_pairs)) / sum(map(_steps, dev_pairs)))
+            return math.exp(
+                min(-sum(self._score(dev_pairs)) / sum(map(_steps, dev_pairs)), 700)
+            )  # no overflow
 
         inputs = language.grammar.text, samples, dev
         self.curve = fit(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from sempar.errors import ProgramError
-from sempar.grammar import Tree
+from sempar.grammar import TransitionSystem, Tree
 from sempar.languages import Language, Utterance
 from sempar.languages.flat import Flat
 from sempar.nn.run import Run
@@ -14,6 +14,7 @@ from sempar.nn.stored import Stored
 from sempar.nn.transducer import Derivation, Sample, Transducer
 from sempar.parsers.options import ParserOptions
 from sempar.parsers.recombination import Recombiner
+from sempar.progress import log
 from sempar.records import Candidate, Example
 
 
@@ -42,6 +43,13 @@ class Parser:
             recombiner = Recombiner(pairs, language)
         extra = recombined if options.recombination else None
         samples = [sample(language.read(pair.utterance), pair.program) for pair in pairs]
+        steps = TransitionSystem(view.grammar).steps
+        lengths = (len(steps(tree)) for _, (tree,) in samples)
+        if long := [
+            pair for pair, length in zip(pairs, lengths, strict=True) if length > options.max_actions
+        ]:
+            message = "%d programs take more than parser.max_actions (%d) steps to write; the first is at %s"
+            log.warning(message, len(long), options.max_actions, long[0].origin)
         return cls(language, options, Transducer.train(view, options, samples, run, extra=extra))
 
     def store(self) -> Stored:
@@ -56,6 +64,14 @@ class Parser:
         read = ((self.language.read(utterance), program) for utterance, program in pairs)
         return self.transducer.score([(text, self.view.parse(program, text.slots)) for text, program in read])
 
+    def score_others(self, utterance: str, programs: Sequence[str]) -> dict[str, float]:
+        """Scores programs as this parser would spell them, leaving out those that it could not write."""
+        language, spelt = self.language, {}
+        for program in dict.fromkeys(programs):
+            if len(language.tokens(program)) <= 2 * self.options.max_actions and language.is_valid(program):
+                spelt[program] = language.canonical(program) if self.options.canonical else program
+        return dict(zip(spelt, self.score([(utterance, text) for text in spelt.values()]), strict=True))
+
     def propose(self, utterances: Sequence[str], beam: int | None = None) -> list[tuple[Candidate, ...]]:
         """Each utterance's distinct programs, best first."""
         texts = [self.language.read(utterance) for utterance in utterances]
@@ -69,7 +85,7 @@ class Parser:
             try:
                 program = self.view.unparse(tree, text.slots)
                 own_tree = self.view.parse(program, text.slots)
-            except (ProgramError, RecursionError):  # it is past the language's limits of size or nesting
+            except (ProgramError, RecursionError):  # it is past the limits of size or nesting
                 continue
             if own_tree == tree:
                 scores[program] = score

@@ -12,6 +12,8 @@ from sempar.settings import Settings
 
 _PENALTY = 10.0
 _MAX_DEVIATIONS = 4.0
+# Too rare at the top of a list to be learned. They mean "wrong", unless tuning saw such a candidate be right.
+_FATAL = {"parses": 0.0, "execution_fails": 1.0}
 
 
 class Term(Settings):
@@ -25,6 +27,7 @@ class Calibration(Settings):
 
     intercept: float
     terms: Mapping[str, Term]
+    fatal: Mapping[str, float] = {}
 
     @classmethod
     def fit(cls, table: Table, scores: np.ndarray, right: np.ndarray) -> Self:
@@ -34,7 +37,7 @@ class Calibration(Settings):
         terms = {
             name: Term(mean=column.mean(), deviation=column.std())
             for name, column in known.items()
-            if len(column) and column.std() > 1e-9
+            if len(column) and column.std() > 1e-9 * np.abs(column).max() + 1e-100
         }
         inputs = _inputs(evidence, terms, len(table.sizes))
         signs = np.where(right[table.best(scores)], 1.0, -1.0)
@@ -51,13 +54,22 @@ class Calibration(Settings):
         fitted = zip(terms.items(), weights, strict=True)
         return cls(
             intercept=intercept,
+            fatal={
+                name: value
+                for name, value in _FATAL.items()
+                if not (table.with_names([name]).values[right] == value).any()
+            },
             terms={name: term.model_copy(update={"weight": weight}) for (name, term), weight in fitted},
         )
 
     def probabilities(self, table: Table, scores: np.ndarray) -> np.ndarray:
         """(lists,)"""
         weights = [self.intercept, *(term.weight for term in self.terms.values())]
-        return expit(_inputs(_evidence(table, scores), self.terms, len(table.sizes)) @ weights)
+        evidence = _evidence(table, scores)
+        probabilities = expit(_inputs(evidence, self.terms, len(table.sizes)) @ weights)
+        for name, value in self.fatal.items():
+            probabilities *= evidence.get(name) != value
+        return probabilities
 
 
 def _evidence(table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:

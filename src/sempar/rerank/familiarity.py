@@ -6,21 +6,38 @@ Calibration learns only from the model's own domain, so it cannot tell what lies
 import math
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Self
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from sempar.languages import Language
+from sempar.records import CandidateList, Example
+from sempar.rerank.feature import Context
+from sempar.rerank.words import stems
 from sempar.settings import Settings
 
 _UNUSUAL = 0.02
-_LEAST_USUAL = 0.1
+_LEAST_USUAL = 0.2
 _MAX_WORDS = 50_000
 
 
-def plain_words(language: Language, utterance: str) -> list[str]:
-    text = language.read(utterance)
-    return sorted({word.lower() for word in text.words if word[0].isalpha() and word not in text.slots})
+class Wording(NamedTuple):
+    """An utterance's distinct content words: how many its database's names hold, and the others."""
+
+    supplied: int
+    words: list[str]
+
+    @classmethod
+    def of(cls, context: Context, item: Example | CandidateList) -> Self:
+        text = context.language.read(item.utterance)
+        words = {stem for word in text.words if word not in text.slots for stem in stems(word)}
+        names = _stems_of(context.executor.names(item.database) if context.executor else ())
+        return cls(len(words & names), sorted(word for word in words - names if not word.isdigit()))
+
+
+@lru_cache(maxsize=64)
+def _stems_of(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(stems(" ".join(names)))
 
 
 class Familiarity(Settings):
@@ -35,30 +52,36 @@ class Familiarity(Settings):
     usual: float
 
     @classmethod
-    def of(cls, utterances: Sequence[Sequence[str]], groups: Sequence[Hashable]) -> tuple[Self, np.ndarray]:
-        """From utterances' words. Also gives each one's factor, as if its group had not been seen."""
-        counts = Counter(word for words in utterances for word in words)
-        own = Counter(
-            (group, word) for words, group in zip(utterances, groups, strict=True) for word in words
-        )
+    def of(cls, wordings: Sequence[Wording], groups: Sequence[Hashable]) -> tuple[Self, np.ndarray]:
+        """Also gives each utterance's factor, as if its group had not been seen."""
+        members = list(zip(wordings, groups, strict=True))
+        counts = Counter(word for wording in wordings for word in wording.words)
+        own = Counter((group, word) for wording, group in members for word in wording.words)
         sizes = Counter(groups)
         coverages = [
-            _coverage([counts[word] - own[group, word] for word in words], len(groups) - sizes[group])
-            for words, group in zip(utterances, groups, strict=True)
+            _coverage(
+                supplied, [counts[word] - own[group, word] for word in words], len(groups) - sizes[group]
+            )
+            for (supplied, words), group in members
         ]
-        usual = float(np.quantile(coverages, _UNUSUAL))
+        # Where words seldom recur, as in a script without spaces, an unknown one tells nothing.
+        informative = np.median(coverages) > _LEAST_USUAL
+        usual = max(float(np.quantile(coverages, _UNUSUAL)), _LEAST_USUAL) if informative else 0.0
         self = cls(counts=dict(counts.most_common(_MAX_WORDS)), total=len(groups), usual=usual)
         return self, np.array([self._factor(coverage) for coverage in coverages])
 
-    def factor(self, words: Sequence[str]) -> float:
+    def factor(self, wording: Wording) -> float:
         """1 within the domain, falling to 0 as fewer words are known."""
-        return self._factor(_coverage([self.counts.get(word, 0) for word in words], self.total))
+        counts = [self.counts.get(word, 0) for word in wording.words]
+        return self._factor(_coverage(wording.supplied, counts, self.total))
 
     def _factor(self, coverage: float) -> float:
-        return min(1.0, coverage / max(self.usual, _LEAST_USUAL)) ** 3
+        return 1.0 if coverage >= self.usual else (coverage / self.usual) ** 3
 
 
-def _coverage(counts: Sequence[int], total: int) -> float:
-    rarities = [math.log((total + 2) / (count + 1)) for count in counts]
-    known = sum(rarity for rarity, count in zip(rarities, counts, strict=True) if count)
-    return known / sum(rarities) if counts else 0.0
+def _coverage(supplied: int, counts: Sequence[int], total: int) -> float:
+    known = supplied * math.log(total + 2) + sum(
+        math.log((total + 2) / (count + 1)) for count in counts if count
+    )
+    unknown = counts.count(0) * math.log(total + 2)
+    return known / (known + unknown) if known else 0.0

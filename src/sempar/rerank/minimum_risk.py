@@ -26,7 +26,7 @@ class Risk:
         values = np.nan_to_num(table.values)
         centred = values - (table.total(values) / table.sizes[:, None])[table.owner]
         spread = np.sqrt((centred**2).mean(0))
-        varies = spread > 1e-9 * (1 + np.abs(values).max(0))
+        varies = spread > 1e-9 * np.abs(values).max(0)
         # A flag that is seldom raised would otherwise count as huge, and escape the penalty.
         spread = np.maximum(spread, np.abs(centred).max(0) / 10)
         self.scale = np.where(varies, spread, np.inf)

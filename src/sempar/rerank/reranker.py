@@ -1,15 +1,16 @@
 """Features and their weights, put to work on candidate lists."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from sempar.languages import Language
+from sempar.progress import log
 from sempar.records import Candidate, CandidateList
 from sempar.rerank.confidence import Calibration
-from sempar.rerank.familiarity import Familiarity, plain_words
-from sempar.rerank.feature import Columns, Feature
+from sempar.rerank.familiarity import Familiarity, Wording
+from sempar.rerank.feature import Columns, Context, Feature
 from sempar.rerank.table import Table
 from sempar.settings import Settings
 
@@ -18,6 +19,7 @@ class Ranking(Settings):
     """A weight for each column. A ranking that was never tuned has no `calibration`."""
 
     weights: Mapping[str, float]
+    reach: Mapping[str, float] = {}
     calibration: Calibration | None = None
     familiarity: Familiarity | None = None
 
@@ -53,20 +55,29 @@ def table_of(language: Language, lists: Sequence[CandidateList], columns: Sequen
 
 @dataclass(frozen=True)
 class Reranker:
-    language: Language
+    context: Context
     features: Mapping[str, Feature]
     ranking: Ranking
+    _warned: set[str] = field(default_factory=set)
 
     def rerank(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
         """Keeps every list and candidate. Ties keep their order."""
         if not lists:
             return []
         columns = merged([measure(feature, lists) for feature in self.features.values()], len(lists))
-        table = table_of(self.language, lists, columns)
+        table = table_of(self.context.language, lists, columns).within(self.ranking.reach)
+        self._warn_of_missing(table)
         scores = self.ranking.scores(table)
         confidences = self._confidences(lists, table, scores)
         parts = zip(lists, columns, np.split(scores, table.starts[1:]), confidences, strict=True)
         return [_reordered(*part) for part in parts]
+
+    def _warn_of_missing(self, table: Table) -> None:
+        for name in sorted(set(self.ranking.reach) - set(table.names) - self._warned) if table.names else ():
+            self._warned.add(name)
+            log.warning(
+                "the model was tuned with %r, which these lists lack: its confidence may be wrong", name
+            )
 
     def _confidences(
         self, lists: Sequence[CandidateList], table: Table, scores: np.ndarray
@@ -75,9 +86,7 @@ class Reranker:
         if calibration is None or familiarity is None:
             return [None] * len(lists)
         return [
-            probability
-            * familiarity.factor(plain_words(self.language, listed.utterance))
-            * bool(listed.candidates)
+            probability * familiarity.factor(Wording.of(self.context, listed)) * bool(listed.candidates)
             for listed, probability in zip(
                 lists, calibration.probabilities(table, scores).tolist(), strict=True
             )

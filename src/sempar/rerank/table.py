@@ -73,6 +73,29 @@ class Table:
         """(rows,) -> (lists,) the first row with its list's highest score."""
         return np.lexsort((-scores, self.owner))[self.starts]
 
+    def reach(self) -> dict[str, float]:
+        """For each column, a distance from its list's median that only an outlier goes beyond."""
+        distances = np.abs(self.values - self._medians).T
+        return {
+            name: 10 * float(np.quantile(column[column > 0], 0.9, method="lower"))
+            for name, column in zip(self.names, distances, strict=True)
+            if (column > 0).any()
+        }
+
+    def within(self, reach: Mapping[str, float]) -> Self:
+        """With outliers drawn in, since one value such as -9999 would otherwise set its column's scale."""
+        limits = np.array([reach.get(name, np.inf) for name in self.names])
+        return replace(self, values=self.values.clip(self._medians - limits, self._medians + limits))
+
+    @cached_property
+    def _medians(self) -> np.ndarray:
+        """(rows, names) the upper median of each row's list."""
+        medians = np.empty_like(self.values)
+        middle = (self.starts + self.sizes // 2)[self.owner]
+        for index, column in enumerate(self.values.T):
+            medians[:, index] = column[np.lexsort((column, self.owner))[middle]]
+        return medians
+
     def log_posterior(self, scores: np.ndarray) -> np.ndarray:
         """(rows,) a softmax within each list. Copies share a program's mass: `frequency` speaks for them."""
         scores = scores - np.log(self.copies)

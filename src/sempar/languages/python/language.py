@@ -60,6 +60,9 @@ class Python(Language):
     def is_slot(self, token: str) -> bool:
         return names.is_slot(token)
 
+    def is_unfinished(self, program: str) -> bool:
+        return program.rstrip().endswith(":") and self.tokens(program)[-1:] == [":"]
+
     def key(self, program: str) -> str:
         """Unlike `canonical`, this also gives numbers one spelling."""
         try:

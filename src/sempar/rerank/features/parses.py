@@ -7,5 +7,9 @@ from sempar.rerank.feature import Columns, Feature
 
 class Parses(Feature):
     def score_list(self, candidates: CandidateList) -> Columns:
-        is_valid = self.context.language.is_valid
-        return tabulate(["parses"], candidates.programs, lambda program: [is_valid(program)])
+        language = self.context.language
+        return tabulate(
+            ["parses", "parses_unfinished"],
+            candidates.programs,
+            lambda program: [language.is_valid(program), language.is_unfinished(program)],
+        )
