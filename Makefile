@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint
+.PHONY: demo test tutorials lint
 
 demo: $(VENV)/core
 	$(BIN)/sempar demo
 
 test: $(VENV)/dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -m "not tutorial"
+
+tutorials: $(VENV)/dev
+	$(BIN)/pytest -q -m tutorial
 
 lint: $(VENV)/dev
 	$(BIN)/ruff check .

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +29,14 @@ class Candidate:
     index: int | None = None
     rerank_score: float | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Alignment(NamedTuple):
+    """How much a network looks at each of `columns` for each of `rows`. Each row of `weights` sums to 1."""
+
+    rows: list[str]
+    columns: list[str]
+    weights: list[list[float]]
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,12 +14,13 @@ Candidates = Annotated[
 ]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder made by `train` or `tune`.")]
 
-_LANGUAGES = "lambda, prolog, geoquery, python, sql or text."
+_LANGUAGES = "lambda, prolog, geoquery, python, sql, text, or a .lark file."
 Language = Annotated[str | None, Option(help=_LANGUAGES)]
 RequiredLanguage = Annotated[str, Option(help=_LANGUAGES)]
 Database = Annotated[
     Path | None, Option(help="A database, or a folder with one for each record's `database`.")
 ]
+Lexicon = Annotated[Path | None, Option(help="A table of phrases and the values that they name.")]
 Metric = Annotated[str | None, Option(help="exact, token, bleu or execution.")]
 Dev = Annotated[Path | None, Option(help="A file of held-out pairs.")]
 Out = Annotated[Path, Option(metavar="MODEL", help="The folder to write the model to.")]

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree
@@ -48,6 +48,14 @@ class Language(ABC):
     def __init__(self, grammar: Grammar | None = None) -> None:
         """A model passes the grammar that it was trained with."""
         self.grammar = grammar or Grammar(self.asdl())
+
+    def store(self) -> Mapping[str, Any]:
+        """What a model must keep besides the grammar in order to `restore` this language, as JSON values."""
+        return {}
+
+    @classmethod
+    def restore(cls, grammar: Grammar, stored: Mapping[str, Any]) -> Self:
+        return cls(grammar)
 
     @abstractmethod
     def asdl(self) -> str:

@@ -135,6 +135,7 @@ class Assembly:
         return Card(
             language=self.context.language.name,
             grammar=self.context.language.grammar.text,
+            language_data=self.context.language.store(),
             metric=self.metric.name,
             database=str(Path(database).resolve()) if database else None,
             benchmark=benchmark,

@@ -36,6 +36,7 @@ class Card(Settings):
 
     language: str
     grammar: str
+    language_data: Mapping[str, Any] = {}
     metric: str
     database: str | None = None
     benchmark: str | None = None

@@ -51,7 +51,7 @@ def _example(pair: object, origin: str) -> Example:
     raise SemparError(f"{origin}: a pair is two strings, the utterance and the program")
 
 
-def context_of(language: Language, database: str | Path | None) -> Context:
+def context_of(language: Language, database: str | Path | None, lexicon: str | Path | None = None) -> Context:
     return Context(language, get_executor(language.name, Path(database)) if database else None)
 
 

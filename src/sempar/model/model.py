@@ -12,7 +12,7 @@ from sempar.data.candidates import from_record
 from sempar.errors import SemparError
 from sempar.execution import Result
 from sempar.grammar import Grammar
-from sempar.languages import get_language
+from sempar.languages import restore_language
 from sempar.metrics.evaluation import Evaluation
 from sempar.model.folder import Card, read_folder, write_folder
 from sempar.model.inputs import Lists, chunks, context_of, lists_of, utterance_fault
@@ -169,7 +169,7 @@ def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
     card, parts = read_folder(Path(folder))
     try:
         kinds = {name: get_feature(name) for name in card.recipe.features}
-        language = get_language(card.language, Grammar(card.grammar))
+        language = restore_language(card.language, Grammar(card.grammar), card.language_data)
     except SemparError as error:
         raise SemparError(f"{folder}: {error}") from None
     if database is None and card.database:

@@ -34,6 +34,7 @@ def train(
     language: str | None = None,
     dev: Pairs | None = None,
     database: str | Path | None = None,
+    lexicon: str | Path | None = None,
     metric: str | None = None,
     recipe: str | Path = "default",
     settings: Mapping[str, Any] | None = None,
@@ -50,7 +51,7 @@ def train(
             f"{dataset.name or 'pairs'}: say what language the programs are in, with --language"
         )
     database = database or dataset.database
-    context = context_of(get_language(language), database)
+    context = context_of(get_language(language), database, lexicon)
     benchmark = dataset.name if dataset.language and dataset.name in BENCHMARKS else None
     plan = load_recipe(recipe, benchmark, settings).suited_to(context)
     assembly = Assembly(

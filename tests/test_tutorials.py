@@ -1,0 +1,44 @@
+"""Runs the tutorials as written: each ```sh block, and each ```console block against what it shows."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def commands(page):
+    """Each command, with the lines that it is shown to print."""
+    for kind, block in re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text(), re.M | re.S):
+        if kind == "sh":
+            yield block, []
+            continue
+        for session in re.split(r"^\$ ", block, flags=re.M)[1:]:
+            command, *shown = session.splitlines()
+            yield command, shown
+
+
+def pattern(line):
+    """White space may differ, and `…` stands for anything."""
+    return ".*".join(r"\s+".join(map(re.escape, part.split())) for part in line.split("…"))
+
+
+@pytest.mark.tutorial
+@pytest.mark.parametrize("page", sorted((ROOT / "docs").glob("tutorial-*.md")), ids=lambda page: page.stem)
+def test_a_tutorial_runs_as_written(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    steps = list(commands(page))
+    assert any(shown for _, shown in steps)
+    for command, shown in steps:
+        done = subprocess.run(
+            ["bash", "-ec", command], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        for line in shown:
+            assert re.search(pattern(line), done.stdout + done.stderr), f"{command}\n{done.stdout}"
