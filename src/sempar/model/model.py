@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sempar.data.benchmarks import BENCHMARKS
 from sempar.data.candidates import from_record
-from sempar.errors import SemparError
+from sempar.errors import ProgramError, SemparError
 from sempar.execution import Result
 from sempar.grammar import Grammar
 from sempar.languages import restore_language
@@ -19,7 +20,7 @@ from sempar.model.inputs import Lists, chunks, context_of, lists_of, utterance_f
 from sempar.nn.stored import Stored
 from sempar.parsers.options import MAX_BEAM
 from sempar.progress import log
-from sempar.records import Candidate, CandidateList
+from sempar.records import Alignment, Candidate, CandidateList
 from sempar.rerank.feature import Context, Feature
 from sempar.rerank.features import get_feature
 from sempar.rerank.reranker import Reranker
@@ -50,6 +51,12 @@ class Model:
     def held_out(self) -> Evaluation | None:
         """The cross-validated figures from tuning, if there was any."""
         return self.card.held_out
+
+    @property
+    def curves(self) -> dict[str, list[dict[str, float]]]:
+        """For each trained part, every epoch's `loss` and, if it had a dev set, `dev_error`."""
+        curves = {name: stored.description.get("curve") for name, stored in self._parts().items()}
+        return {name: curve for name, curve in curves.items() if curve}
 
     def parse(
         self,
@@ -119,10 +126,23 @@ class Model:
             raise SemparError("this model has no database: give --database")
         return self.context.executor.run(program, database)
 
+    def alignments(self, utterance: str, program: str) -> dict[str, Alignment]:
+        """The parser's `attention`, and by name that of each feature that aligns words."""
+        if fault := utterance_fault(self.context.language, utterance):
+            raise SemparError(fault)
+        found = {}
+        with suppress(ProgramError):
+            found["attention"] = self.parser.attention(utterance, program) if self.parser else None
+        found |= {name: each.alignment(utterance, program) for name, each in self.reranker.features.items()}
+        return {name: alignment for name, alignment in found.items() if alignment}
+
     def save(self, folder: str | Path) -> None:
-        parts = {name: feature.store() for name, feature in self.reranker.features.items()}
-        parts[_PARSER] = self.parser.store() if self.parser else None
-        write_folder(Path(folder), self.card, {name: stored for name, stored in parts.items() if stored})
+        write_folder(Path(folder), self.card, self._parts())
+
+    def _parts(self) -> dict[str, Stored]:
+        parts = {_PARSER: self.parser.store() if self.parser else None}
+        parts |= {name: feature.store() for name, feature in self.reranker.features.items()}
+        return {name: stored for name, stored in parts.items() if stored}
 
     def _scored(self, listed: CandidateList) -> CandidateList:
         """The weights count on the parser's score, so it scores a list that came with none."""

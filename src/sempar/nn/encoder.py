@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from sempar.nn.batch import Sources
+from sempar.nn.elementwise import Dropout
 from sempar.nn.options import NetworkOptions
 
 
@@ -13,7 +14,7 @@ class Encoder(nn.Module):
     def __init__(self, options: NetworkOptions, vocabulary_size: int) -> None:
         super().__init__()
         self.word_dropout = options.word_dropout
-        self.dropout = nn.Dropout(options.source_dropout)
+        self.dropout = Dropout(options.source_dropout)
         self.embedding = nn.Embedding(vocabulary_size, options.embedding)
         count = 2 if options.bidirectional else 1
         self.directions = nn.ModuleList(

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from sempar.nn.automaton import Automaton
 from sempar.nn.batch import Batch, Sources
+from sempar.nn.elementwise import Dropout
 from sempar.nn.encoder import Encoder
 from sempar.nn.linear import Linear, linear, small_product
 from sempar.nn.options import NetworkOptions
@@ -47,7 +48,7 @@ class Network(nn.Module):
         fed = hidden * (1 + options.input_feeding + options.parent_feeding)
         self.recurrent = Linear(fed, 4 * hidden, bias=False)
         self.readout = Linear(hidden, hidden, bias=False)
-        self.dropout = nn.Dropout(options.dropout)
+        self.dropout = Dropout(options.dropout)
         self.query = Linear(hidden, embedding, bias=False)
         self.symbol_bias = nn.Parameter(torch.zeros(automaton.symbol_count))
         self.pointer = Linear(hidden, hidden, bias=False)
@@ -73,14 +74,19 @@ class Network(nn.Module):
         padding = torch.zeros_like(beyond, dtype=cell.dtype).masked_fill(beyond, -torch.inf)
         return Memory(self.key(states), self.value(states), padding, pointers, cell)
 
-    def drive(self, previous: Tensor, states: Tensor) -> Tensor:
-        """(rows,) previous outcomes (-1 at the start) and states -> (rows, 4 hidden) input to the gates."""
-        count = self.automaton.symbol_count
-        symbols = torch.where(previous >= count, Symbols.UNKNOWN, previous) % (count + 1)
-        embedded = self.symbols(symbols)
-        if self.fields is not None:
-            embedded = torch.cat([embedded, self.fields(self.automaton.field[states])], 1)
-        return self.input(embedded)
+    def drives(self, previous: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The input to the gates, from (rows,) previous outcomes (-1 at the start) and states.
+
+        Few rows differ, so it gives the (kinds, 4 hidden) distinct inputs, and each row's kind.
+        """
+        count = self.automaton.symbol_count + 1
+        symbols = previous.masked_fill(previous >= count - 1, Symbols.UNKNOWN) % count
+        if self.fields is None:
+            distinct, kinds = symbols.unique(return_inverse=True)
+            return self.input(self.symbols(distinct)), kinds
+        distinct, kinds = symbols.add(self.automaton.field[states], alpha=count).unique(return_inverse=True)
+        embedded = self.symbols(distinct % count), self.fields(distinct // count)
+        return self.input(torch.cat(embedded, 1)), kinds
 
     def generate(self, outputs: Tensor, allowed: Tensor) -> Tensor:
         """(rows, hidden), (rows, symbols) -> (rows, symbols) log-probabilities, given no copying."""
@@ -99,7 +105,7 @@ class Network(nn.Module):
     def forward(self, batch: Batch, smoothing: float = 0.0) -> Tensor:
         """(batch,) log-probabilities of the targets under teacher forcing, in the examples' own order."""
         memory = self.encode(batch.sources)
-        outputs = self._decode(batch, memory)
+        outputs, _ = self.decode(batch, memory)
         allowed = self.automaton.allowed(batch.states)
         generated = self.generate(outputs, allowed)
         symbols = torch.where(batch.outcomes < allowed.shape[1], batch.outcomes, Symbols.UNKNOWN)[:, None]
@@ -120,14 +126,14 @@ class Network(nn.Module):
             steps = torch.where(primitive > 0, steps.lerp(uniform, smoothing), steps)
         return steps.new_zeros(len(batch.order)).index_add(0, batch.order[batch.example], steps)
 
-    def _decode(self, batch: Batch, memory: Memory) -> Tensor:
-        """(rows, hidden) attentional vectors."""
-        drive = self.drive(batch.previous, batch.states)
-        kept = self.dropout(drive.new_ones(len(drive), self.options.hidden))
+    def decode(self, batch: Batch, memory: Memory) -> tuple[Tensor, Tensor]:
+        """The attentional vectors (rows, hidden) and the attention (rows, length)."""
+        drives, kinds = self.drives(batch.previous, batch.states)
+        kept = self.dropout.mask(drives.new_empty(len(kinds), self.options.hidden))
         device = self.device.type
-        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else drive.dtype
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else drives.dtype
         weights = self.recurrent.weight.to(dtype), self.readout.weight.to(dtype)
         with torch.autocast(device, enabled=False):
             start = memory.cell.tanh(), memory.cell
             attended = memory.keys, memory.values, memory.padding
-            return Recurrence.apply(drive, *weights, *start, *attended, kept, batch, self.options)
+            return Recurrence.apply(drives, *weights, *start, *attended, kinds, kept, batch, self.options)

@@ -15,7 +15,7 @@ from sempar.grammar import DONE
 from sempar.nn.automaton import Automaton
 from sempar.nn.batch import Sources
 from sempar.nn.network import IMPOSSIBLE, Memory, Network
-from sempar.nn.recurrence import lstm_cell, recurrent_input
+from sempar.nn.recurrence import lstm_cell
 from sempar.nn.vocabulary import Symbols
 
 
@@ -97,9 +97,18 @@ def _step(
 ) -> tuple[_Rows, Tensor]:
     """Runs the decoder once. Also gives the log-probabilities (rows, outcomes) of what comes next."""
     awaited, parent = rows.stack[torch.arange(len(rows.top)), rows.top].unbind(1)
-    fed = recurrent_input(network.options, rows.state, rows.output, history.states[parent])
-    gates = network.drive(rows.outcome, awaited).addmm_(fed, network.recurrent.weight.T)
-    state, cell = lstm_cell(gates, rows.cell)
+    options = network.options
+    fed = torch.cat(
+        [
+            rows.state,
+            *[rows.output] * options.input_feeding,
+            *[history.states[parent]] * options.parent_feeding,
+        ],
+        1,
+    )
+    drives, kinds = network.drives(rows.outcome, awaited)
+    gates = drives[kinds].addmm_(fed, network.recurrent.weight.T)
+    state, cell, _ = lstm_cell(gates, rows.cell)
 
     # Rows meet their source in a (live utterances, places) grid, so that no source is copied per row.
     live, line = rows.owner.unique_consecutive(return_inverse=True)

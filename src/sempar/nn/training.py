@@ -108,6 +108,11 @@ def _update(
     return loss.item()
 
 
+def untimed(curve: Curve) -> Curve:
+    """For storing: without the timings, the same seed gives the same files."""
+    return [{key: value for key, value in epoch.items() if key != "seconds"} for epoch in curve]
+
+
 def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
     return {name: tensor.cpu().numpy() for name, tensor in module.state_dict().items()}
 

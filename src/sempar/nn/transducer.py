@@ -18,8 +18,9 @@ from sempar.nn.options import NetworkOptions
 from sempar.nn.run import Run
 from sempar.nn.search import beam_search
 from sempar.nn.stored import Stored
-from sempar.nn.training import Curve, Task, fit, load_weights, weights_of
+from sempar.nn.training import Curve, Task, fit, load_weights, untimed, weights_of
 from sempar.nn.vocabulary import Symbols, Words, frequent
+from sempar.records import Alignment
 
 Sample = tuple[Utterance, tuple[Tree, ...]]
 """An input and the trees to give for it, one after another. Only recombination makes more than one."""
@@ -86,9 +87,7 @@ class Transducer:
         return self
 
     def store(self) -> Stored:
-        # Without the timings, the same seed gives the same files.
-        curve = [{key: value for key, value in epoch.items() if key != "seconds"} for epoch in self.curve]
-        description = {"words": self.words.known, "tokens": self.symbols.tokens, "curve": curve}
+        description = {"words": self.words.known, "tokens": self.symbols.tokens, "curve": untimed(self.curve)}
         return Stored(description, weights_of(self.network))
 
     @classmethod
@@ -109,6 +108,19 @@ class Transducer:
         for batch in by_length([_steps(pair) + len(pair.source.words) for pair in pairs], _SCORING_BATCH):
             scores[batch] = self.network(Batch.of([pairs[i] for i in batch], self.network.device)).tolist()
         return scores.tolist()
+
+    @torch.inference_mode()
+    def attention(self, utterance: Utterance, tree: Tree) -> Alignment | None:
+        """Where the decoder looks at each step of building the tree."""
+        if self.options.attention == "none":
+            return None
+        batch = Batch.of([self.pair(utterance, (tree,))], self.network.device)
+        _, weights = self.network.decode(batch, self.network.encode(batch.sources))
+        actions = [step.action for step in self.system.steps(tree)]
+        shown = [index for index, action in enumerate(actions) if action.kind is not Kind.REDUCE]
+        rows = [utterance.slots.get(actions[index].value, actions[index].value) for index in shown]
+        columns = [utterance.slots.get(word, word) for word in utterance.words]
+        return Alignment(rows, columns, weights[shown].tolist())
 
     def search(self, utterances: Sequence[Utterance], width: int, max_steps: int) -> list[list[Derivation]]:
         """The trees that beam search finishes for each input, best first."""

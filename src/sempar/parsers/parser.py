@@ -15,7 +15,7 @@ from sempar.nn.transducer import Derivation, Sample, Transducer
 from sempar.parsers.options import ParserOptions
 from sempar.parsers.recombination import Recombiner
 from sempar.progress import log
-from sempar.records import Candidate, Example
+from sempar.records import Alignment, Candidate, Example
 
 
 class Parser:
@@ -71,6 +71,11 @@ class Parser:
             if len(language.tokens(program)) <= 2 * self.options.max_actions and language.is_valid(program):
                 spelt[program] = language.canonical(program) if self.options.canonical else program
         return dict(zip(spelt, self.score([(utterance, text) for text in spelt.values()]), strict=True))
+
+    def attention(self, utterance: str, program: str) -> Alignment | None:
+        """Raises `ProgramError` if the parser could not write the program."""
+        text = self.language.read(utterance)
+        return self.transducer.attention(text, self.view.parse(program, text.slots))
 
     def propose(self, utterances: Sequence[str], beam: int | None = None) -> list[tuple[Candidate, ...]]:
         """Each utterance's distinct programs, best first."""

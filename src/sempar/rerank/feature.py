@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from sempar.execution import Executor
 from sempar.languages import Language
-from sempar.records import CandidateList, Example
+from sempar.records import Alignment, CandidateList, Example
 from sempar.settings import Settings
 
 if TYPE_CHECKING:
@@ -62,6 +62,10 @@ class Feature:
 
     def score_list(self, candidates: CandidateList) -> Columns:
         raise NotImplementedError
+
+    def alignment(self, utterance: str, program: str) -> Alignment | None:
+        """Which words of the one the feature sets against which of the other, if it does."""
+        return None
 
     @classmethod
     def train(cls, context: Context, options: Any, lesson: Lesson) -> Self:

@@ -14,9 +14,9 @@ from sempar.nn.hardware import repeatable
 from sempar.nn.matcher import PADDING, Matcher
 from sempar.nn.options import Count, Rate, Schedule, Size
 from sempar.nn.stored import Stored
-from sempar.nn.training import Task, fit, load_weights, weights_of
+from sempar.nn.training import Curve, Task, fit, load_weights, untimed, weights_of
 from sempar.nn.vocabulary import frequent
-from sempar.records import CandidateList, Example
+from sempar.records import Alignment, CandidateList, Example
 from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
 from sempar.rerank.sides import Sides, sides_of
@@ -47,6 +47,7 @@ class Matching(Feature):
     ) -> None:
         super().__init__(context, options)
         self.ids = {word: index for index, word in enumerate(words, 1 + _SLOTS)}
+        self.curve: Curve = []
         with repeatable(seed):
             self.matcher = Matcher(
                 1 + _SLOTS + len(words), options.embedding, options.hidden, options.dropout
@@ -83,21 +84,29 @@ class Matching(Feature):
             return float(np.mean((scores - np.log(0.5)) * _signs(dev_groups) <= 0))
 
         task = Task(items, lambda group: _length(group[0]), losses, (pairs, dev), dev_error if dev else None)
-        fit(self.matcher, task, options, lesson.run)
+        self.curve = fit(self.matcher, task, options, lesson.run)
         return self
 
     def store(self) -> Stored:
-        return Stored({"words": list(self.ids)}, weights_of(self.matcher))
+        return Stored({"words": list(self.ids), "curve": untimed(self.curve)}, weights_of(self.matcher))
 
     @classmethod
     def restore(cls, context: Context, options: MatchingOptions, stored: Stored) -> Self:
         self = cls(context, options, stored.description["words"])
         load_weights(self.matcher, stored.arrays)
+        self.curve = stored.description.get("curve", [])
         return self
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
         sides = [sides_of(self.context.language, each.utterance, each.programs) for each in lists]
         return scored_once(sides, lambda pairs: {"matching": self._score([*map(self.numbered, pairs)])})
+
+    @torch.inference_mode()
+    def alignment(self, utterance: str, program: str) -> Alignment:
+        (sides,) = sides_of(self.context.language, utterance, [program])
+        device = self.matcher.embedding.weight.device
+        (logits,) = self.matcher.align(*(padded([side], device) for side in self.numbered(sides)))
+        return Alignment(list(sides.program), list(sides.utterance), logits.T.softmax(1).tolist())
 
     def numbered(self, sides: Sides) -> Numbered:
         """Unknown words become numbered slots that both sides share, so that they can still be aligned."""

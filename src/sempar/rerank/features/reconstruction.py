@@ -9,7 +9,7 @@ from sempar.languages.text import Text
 from sempar.nn.options import NetworkOptions
 from sempar.nn.stored import Stored
 from sempar.nn.transducer import Sample, Transducer
-from sempar.records import CandidateList, Example
+from sempar.records import Alignment, CandidateList, Example
 from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
 from sempar.rerank.sides import Sides, sides_of
@@ -48,6 +48,11 @@ class Reconstruction(Feature):
         return scored_once(
             sides, lambda pairs: {"reconstruction": self.transducer.score([*map(_swapped, pairs)])}
         )
+
+    def alignment(self, utterance: str, program: str) -> Alignment | None:
+        found = self.transducer.attention(*_swapped(*sides_of(self.context.language, utterance, [program])))
+        # The first step only opens the sequence.
+        return found and Alignment(found.rows[1:], found.columns, found.weights[1:])
 
 
 def _swapped(sides: Sides) -> tuple[Utterance, Tree]:
