@@ -5,6 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+from sempar.languages.base import Columns
+
 
 @dataclass(frozen=True, slots=True)
 class Result:
@@ -28,6 +30,10 @@ class Executor(ABC):
     def names(self, database: str | None = None) -> tuple[str, ...]:
         """The names of the database's tables and columns. Raises as `run` does."""
         return ()
+
+    def values(self) -> Columns:
+        """The texts that an utterance might name."""
+        return {}
 
     @abstractmethod
     def matches(self, result: Result, reference: Result, reference_program: str) -> bool:

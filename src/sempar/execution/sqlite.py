@@ -11,8 +11,9 @@ from sempar.errors import ProgramError, SemparError
 from sempar.execution.base import Executor, Result
 from sempar.execution.rows import fingerprint, same_rows
 from sempar.execution.sqlite_process import Limits, SqliteProcess
-from sempar.languages.base import check_length
-from sempar.languages.sql_tokens import QUERY_WORDS, fold, lexemes, quote
+from sempar.execution.sqlite_values import read_values
+from sempar.languages.base import Columns, check_length
+from sempar.languages.sql.tokens import QUERY_WORDS, fold, lexemes, quote
 
 __all__ = ["Column", "Limits", "Schema", "SqliteExecutor"]
 
@@ -69,6 +70,14 @@ class SqliteExecutor(Executor):
     def names(self, database: str | None = None) -> tuple[str, ...]:
         columns = (column for table in self.schema(database).values() for column in table.values())
         return tuple(dict.fromkeys(name for column in columns for name in (column.table, column.name)))
+
+    def values(self) -> Columns:
+        """A folder gives none: an utterance is read before it is known which database it is about."""
+        return (
+            {}
+            if self._is_folder
+            else read_values(lambda query: self._process.ask(self.path, query, trusted=True))
+        )
 
     def close(self) -> None:
         """Ends the worker process now. It also ends with the executor, and with Python."""

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from sempar.execution.sqlite import Column, SqliteExecutor
-from sempar.languages.sql_tokens import quote
+from sempar.languages.sql.tokens import quote
 
 _SAMPLE = 10_000
 

@@ -1,6 +1,5 @@
 """All that the rest of sempar knows about a target language."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
@@ -8,15 +7,19 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree
+from sempar.languages.words import split_words
+from sempar.languages.lexicon import Entry
+from sempar.records import Example
 
 Slots = Mapping[str, str]
 """The literals of one utterance, by the names of the slots that stand for them."""
 
+Columns = Mapping[tuple[str, str], Sequence[str]]
+"""A database's distinct texts, by table and column."""
+
 NO_SLOTS: Slots = MappingProxyType({})
 MAX_PROGRAM_CHARACTERS = 20_000
 MAX_NESTING = 100
-
-_WORD = re.compile(r"\d+\.\d+|\w+|\S")
 
 
 class Utterance(NamedTuple):
@@ -44,6 +47,7 @@ class Language(ABC):
     """
 
     name: ClassVar[str]
+    takes_values: ClassVar[bool] = False
 
     def __init__(self, grammar: Grammar | None = None) -> None:
         """A model passes the grammar that it was trained with."""
@@ -56,6 +60,13 @@ class Language(ABC):
     @classmethod
     def restore(cls, grammar: Grammar, stored: Mapping[str, Any]) -> Self:
         return cls(grammar)
+
+    def with_values(self, columns: Columns, lexicon: Sequence[Entry], pairs: Sequence[Example]) -> Self:
+        """For a language that `takes_values`: a copy whose `read` makes slots of these.
+
+        An empty lexicon leaves the present one. Training `pairs` show which values are also plain words.
+        """
+        return self
 
     @abstractmethod
     def asdl(self) -> str:
@@ -82,7 +93,7 @@ class Language(ABC):
         return " ".join(tokens)
 
     def read(self, utterance: str) -> Utterance:
-        return Utterance(tuple(_WORD.findall(utterance)))
+        return Utterance(split_words(utterance))
 
     def is_slot(self, token: str) -> bool:
         """Whether `read` gives slots such a name. A parser may copy these but never invent them."""

@@ -1,6 +1,6 @@
 """What callers hand to the API, checked and put in one shape."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 from sempar.data.candidates import from_record, read_candidates
 from sempar.data.dataset import Dataset, load_dataset
 from sempar.data.fences import unfenced
+from sempar.data.lexicon import read_lexicon
 from sempar.errors import SemparError
 from sempar.execution import get_executor
 from sempar.languages import Language
@@ -51,8 +52,20 @@ def _example(pair: object, origin: str) -> Example:
     raise SemparError(f"{origin}: a pair is two strings, the utterance and the program")
 
 
-def context_of(language: Language, database: str | Path | None, lexicon: str | Path | None = None) -> Context:
-    return Context(language, get_executor(language.name, Path(database)) if database else None)
+def context_of(
+    language: Language,
+    database: str | Path | None,
+    lexicon: str | Path | None = None,
+    pairs: Sequence[Example] = (),
+) -> Context:
+    """The language learns the values of the database and the lexicon, and how training `pairs` use them."""
+    if lexicon and not language.takes_values:
+        raise SemparError(f"{lexicon}: {language.name} has no use for a lexicon: leave out --lexicon")
+    executor = get_executor(language.name, Path(database)) if database else None
+    if language.takes_values:
+        entries = read_lexicon(lexicon) if lexicon else ()
+        language = language.with_values(executor.values() if executor else {}, entries, pairs)
+    return Context(language, executor)
 
 
 def utterance_fault(language: Language, utterance: str) -> str | None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from sempar.execution.sqlite import Column, Schema
-from sempar.languages.sql_query import Scopes, is_double_quoted, read_query
-from sempar.languages.sql_tokens import fold
+from sempar.languages.sql.query import Scopes, is_double_quoted, read_query
+from sempar.languages.sql.tokens import fold
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.Like, exp.In, exp.GT, exp.GTE, exp.LT, exp.LTE)
 _ROW_IDS = ("rowid", "oid", "_rowid_")

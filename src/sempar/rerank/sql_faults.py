@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from sempar.execution.sqlite import Column
 from sempar.execution.sqlite_contents import Contents
-from sempar.languages.sql_tokens import fold
+from sempar.languages.sql.tokens import fold
 from sempar.rerank.sql_binding import Binding
 from sempar.rerank.words import stems
 

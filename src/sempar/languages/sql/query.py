@@ -10,10 +10,11 @@ from itertools import accumulate
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.dialects.dialect import DialectType
 
 from sempar.errors import ProgramError
 from sempar.languages.base import MAX_NESTING, check_length
-from sempar.languages.sql_tokens import QUERY_WORDS, fold, lexemes
+from sempar.languages.sql.tokens import QUERY_WORDS, fold, lexemes
 
 _SYNTAX_ERROR = re.compile(
     "syntax error|incomplete input|unrecognized token|should come after|stack overflow"
@@ -39,7 +40,7 @@ def quiet_sqlglot() -> Iterator[None]:
         logger.removeFilter(drop)
 
 
-def read_query(program: str) -> exp.Expr:
+def read_query(program: str, dialect: DialectType = "sqlite") -> exp.Expr:
     """The tree of a text that holds exactly one query. Raises `ProgramError` for any other."""
     check_length(program)
     words = lexemes(program)
@@ -47,7 +48,7 @@ def read_query(program: str) -> exp.Expr:
     _check_syntax(program)
     with quiet_sqlglot():
         # Its backtracking doubles with each join that lacks a condition and each `date(date(`: bound it.
-        query = sqlglot.parse(program, dialect="sqlite", max_nodes=3000 + 3 * len(words))[0]
+        query = sqlglot.parse(program, dialect=dialect, max_nodes=3000 + 3 * len(words))[0]
     if not isinstance(query, exp.Select | exp.SetOperation | exp.Values):
         raise ProgramError("it is not a query")
     return query

@@ -1,0 +1,47 @@
+"""A user's lexicon: a table of phrases, the values that they stand for and, if wanted, their types."""
+
+from pathlib import Path
+
+from sempar.data.pairs import _read_rows
+from sempar.data.tables.columns import HEADER_ROWS, Wanted
+from sempar.data.tables.rows import Row
+from sempar.data.text import name_of
+from sempar.errors import SemparError
+from sempar.languages.lexicon import MAX_PHRASE_CHARACTERS, Entry, phrase_key
+
+MAX_ENTRIES = 100_000
+
+_NAMES = ["phrase", "value", "type"]
+
+
+def read_lexicon(path: str | Path) -> list[Entry]:
+    """In any format that pairs may have. With no header, the columns are phrase, value and type."""
+    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
+    rows = _read_rows(Path(path), suffix, Wanted("phrase", "value"), None)
+    names = _NAMES
+    for position, row in enumerate(rows[:HEADER_ROWS]):
+        if {"phrase", "value"} <= set(header := [cell.strip().lower() for cell in row.cells]):
+            names, rows = header, rows[position + 1 :]
+            break
+    if not rows:
+        raise SemparError(f"{name_of(path)}: the lexicon holds no phrases")
+    if len(rows) > MAX_ENTRIES:
+        raise SemparError(f"{rows[MAX_ENTRIES].origin}: more than the limit of {MAX_ENTRIES:,} phrases")
+    return [_entry(row, names) for row in rows]
+
+
+def _entry(row: Row, names: list[str]) -> Entry:
+    if row.filled[-1] >= len(names):
+        raise SemparError(
+            f"{row.origin}: {row.filled[-1] + 1} columns where {len(names)} are expected; "
+            'a cell that holds the separator must be in "quotes"'
+        )
+    cells = [row.cell(names.index(name)).strip() if name in names else "" for name in _NAMES]
+    phrase, value, kind = cells
+    if not phrase_key(phrase) or not value:
+        raise SemparError(f"{row.origin}: a lexicon's row needs a phrase of one or more words, and a value")
+    if max(map(len, cells)) > MAX_PHRASE_CHARACTERS:
+        raise SemparError(f"{row.origin}: a cell is over the limit of {MAX_PHRASE_CHARACTERS} characters")
+    if any(sign == "\0" or "\ud800" <= sign <= "\udfff" for sign in "".join(cells)):
+        raise SemparError(f"{row.origin}: has a NUL or half of a surrogate pair; remove it")
+    return Entry(phrase, value, kind)

@@ -1,0 +1,217 @@
+"""Finding the values that an utterance names: known phrases, quoted strings, dates and numbers."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import regex
+
+from sempar.languages.words import LETTER, plain_spelling, word_pattern
+
+MAX_PHRASE_CHARACTERS = 100
+
+Key = tuple[str, ...]
+
+_WORD = word_pattern(rf"[0-9]+\.[0-9]+(?!{LETTER})|{LETTER}+")
+_JOINER = re.compile(r"(?<=\w)['’`´ʼ.-](?=[^\W\d])")
+# A quote opens after a space or a mark and closes before one, which rules out apostrophes.
+# The bound keeps a text full of unclosed quotes from taking quadratic time.
+_LITERAL = regex.compile(
+    rf"""(?<!{LETTER}) (?:
+        (?P<mark>["'`]) (?P<quoted> \S.{{0,199}}? ) (?<!\s) (?P=mark)
+      | (?P<date> [0-9]{{4}}-[01][0-9] (?:-[0-3][0-9] (?:[ T][0-9]{{2}}(?::[0-9]{{2}}){{1,2}})?)? )
+      | (?P<number> (?:(?<!\S)-)? (?: [0-9]{{1,3}}(?:,[0-9]{{3}})+(?![0-9]) | [0-9]+ ) (?:\.[0-9]+)?+ )
+    ) (?!{LETTER})""",
+    regex.VERBOSE,
+)
+_NUMERALS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_COMMON = re.compile(
+    """a|about|above|after|all|also|an|and|any|are|as|at|average|be|been|before|below|best|between|both|but|by
+    |can|count|did|do|does|each|every|few|find|first|for|from|get|give|had|has|have|he|her|here|hi|his|how|i
+    |if|in|into|is|it|its|last|least|less|list|many|me|more|most|much|my|name|no|none|not|number|of|off|oh|ok
+    |on|one|only|or|other|our|out|over|per|please|s|same|she|show|so|some|sum|than|that|the|their|them|then
+    |there|these|they|this|those|to|top|total|under|up|us|was|we|were|what|when|where|which|who|whose|why|will
+    |with|you|your""",
+    re.VERBOSE,
+)
+_WITHOUT_STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ʼ": "'"})
+
+
+class Entry(NamedTuple):
+    """A phrase and the value that it stands for. `source` is the column that holds the value, if one does."""
+
+    phrase: str
+    value: str
+    type: str = ""
+    source: str = ""
+
+
+class Mention(NamedTuple):
+    """`entries` are what the text may stand for, likeliest first. `parts` are those of nested phrases."""
+
+    kind: Literal["phrase", "quoted", "date", "number"]
+    text: str
+    entries: tuple[Entry, ...] = ()
+    parts: tuple[Entry, ...] = ()
+
+
+def phrase_key(phrase: str) -> Key:
+    """The words without their case, accents and punctuation. A few signs count: C++ is not C."""
+    return tuple(filter(None, map(_word_key, _WORD.findall(_folded(phrase).replace("_", " ")))))
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", plain_spelling(text).casefold().translate(_WITHOUT_STROKES))
+    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", letters))
+
+
+def _word_key(word: str) -> str:
+    if word == "&":
+        return "and"
+    return word if word in "+#%" or unicodedata.category(word[0])[0] in "LN" else ""
+
+
+class _Word(NamedTuple):
+    text: str
+    key: Key
+    start: int
+    end: int
+
+
+class _Span(NamedTuple):
+    """From one word up to another."""
+
+    start: int
+    end: int
+    mention: Mention
+
+
+class Matcher:
+    """The phrases of `lexicon` are always found. So are `values`, unless they read as plain words.
+
+    A value made only of common words, or among the `ordinary` phrases, must be quoted or have its capitals.
+    """
+
+    def __init__(
+        self, lexicon: Sequence[Entry], values: Iterable[Entry], ordinary: Iterable[str] = ()
+    ) -> None:
+        self._lexicon, self._values = _index(lexicon), _index(values)
+        self._ordinary = {key for phrase in ordinary for key in _singulars(phrase_key(phrase))}
+        self._starts = {key[:end] for key in (*self._lexicon, *self._values) for end in range(1, len(key))}
+
+    def read(self, utterance: str) -> list[str | Mention]:
+        """The utterance's words, with mentions in the place of some. Of two that overlap, the longer wins."""
+        text = plain_spelling(re.sub("[\0\ud800-\udfff]", " ", utterance))
+        words = [_Word(word[0], phrase_key(word[0]), *word.span()) for word in _WORD.finditer(text)]
+        phrases = list(self._phrases(text, words))
+        starting = defaultdict(list)
+        for span in phrases:
+            starting[span.start].append(span)
+        spans = list(self._literals(text, words))
+        for span in phrases:
+            near = [other for start in range(span.start - 1, span.end) for other in starting[start]]
+            if not any(_adds_its_kind(span, other, words) for other in near):
+                rivals = (
+                    other for other in near if _holds(span, other) or _adds_its_kind(other, span, words)
+                )
+                parts = tuple(entry for other in rivals for entry in other.mention.entries)
+                spans.append(span._replace(mention=span.mention._replace(parts=parts)))
+        items: list[str | Mention | None] = [word.text for word in words]
+        for start, end, mention in sorted(spans, key=_precedence):
+            if all(isinstance(item, str) for item in items[start:end]):
+                items[start:end] = [mention, *[None] * (end - start - 1)]
+        return [item for item in items if item is not None]
+
+    def _phrases(self, text: str, words: Sequence[_Word]) -> Iterator[_Span]:
+        for start, first in enumerate(words):
+            key: Key = ()
+            for end, last in enumerate(words[start : start + MAX_PHRASE_CHARACTERS], start + 1):
+                key += last.key
+                written = text[first.start : last.end]
+                if last.key and (entries := self._entries(key, written, opens=start == 0)):
+                    # The mark that ends "Acme Inc." or "Tea (Loose)" is a part of the mention.
+                    closed = (
+                        end < len(words) and not words[end].key and entries[0].phrase[-1] == words[end].text
+                    )
+                    yield _Span(start, end + closed, Mention("phrase", written, entries))
+                if key not in self._starts:
+                    break
+
+    def _entries(
+        self, key: Key, written: str, opens: bool = False, quoted: bool = False
+    ) -> tuple[Entry, ...]:
+        for form in _singulars(key):
+            values = self._values.get(form, [])
+            if (
+                values
+                and not quoted
+                and (all(map(_COMMON.fullmatch, key)) or key in self._ordinary or form in self._ordinary)
+            ):
+                # The capital that opens a sentence tells nothing.
+                marked = written[opens:] != written[opens:].lower() and written != "I"
+                values = [entry for entry in values if marked and entry.phrase == written]
+            closest = sorted(values, key=lambda x: (x.phrase != written, x.phrase.lower() != written.lower()))
+            if entries := (*self._lexicon.get(form, ()), *closest):
+                return entries
+        return ()
+
+    def _literals(self, text: str, words: Sequence[_Word]) -> Iterator[_Span]:
+        starts = {word.start: index for index, word in enumerate(words)}
+        ends = {word.end: index for index, word in enumerate(words, 1)}
+        for found in _LITERAL.finditer(text):
+            if found["number"]:
+                mention = Mention("number", found[0].replace(",", ""))
+            elif found["date"]:
+                mention = Mention("date", found[0])
+            else:
+                content = found["quoted"]
+                key = phrase_key(content)
+                exact = key in self._lexicon or key in self._values
+                mention = Mention(
+                    "quoted", content, self._entries(key, content, quoted=True) if exact else ()
+                )
+            if found.start() in starts and found.end() in ends:
+                yield _Span(starts[found.start()], ends[found.end()], mention)
+        for index, word in enumerate(words):
+            if word.text.lower() in _NUMERALS:
+                yield _Span(index, index + 1, Mention("number", str(2 + _NUMERALS.index(word.text.lower()))))
+
+
+def _index(entries: Iterable[Entry]) -> dict[Key, list[Entry]]:
+    """By key, and also without inner marks: "Baker's T-shirt" is found as "bakers tshirt"."""
+    index: dict[Key, list[Entry]] = {}
+    for entry in entries:
+        for phrase in dict.fromkeys([entry.phrase, _JOINER.sub("", entry.phrase)]):
+            if key := phrase_key(phrase):
+                index.setdefault(key, []).append(entry)
+    return index
+
+
+def _singulars(key: Key) -> Iterator[Key]:
+    """The key, and then what it would be if its last word were an English plural."""
+    yield key
+    for plural, singular in (("s", ""), ("es", ""), ("ies", "y")):
+        if key and key[-1].endswith(plural) and len(stem := key[-1].removesuffix(plural) + singular) > 2:
+            yield (*key[:-1], stem)
+
+
+def _precedence(span: _Span) -> tuple[int, bool]:
+    """The longest first. Quotes count towards the length, and a phrase that is a number stays a phrase."""
+    return span.start - span.end, span.mention.kind != "phrase"
+
+
+def _holds(outer: _Span, inner: _Span) -> bool:
+    return inner is not outer and outer.start <= inner.start and inner.end <= outer.end
+
+
+def _adds_its_kind(outer: _Span, inner: _Span, words: Sequence[_Word]) -> bool:
+    """True of "colorado river" if "colorado" is of a type `river.name`. Then the word is worth seeing."""
+    if not _holds(outer, inner) or (outer.end - outer.start) - (inner.end - inner.start) != 1:
+        return False
+    added = words[outer.start if inner.start > outer.start else inner.end].key
+    kinds = (phrase_key(entry.type.partition(".")[0]) for entry in inner.mention.entries)
+    return bool(added) and any(added in _singulars(kind) for kind in kinds)

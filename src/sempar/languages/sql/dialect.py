@@ -1,0 +1,46 @@
+"""SQLite's dialect, read as it is written.
+
+sqlglot is made to translate. It turns calls, casts and JSON paths into nodes that all dialects share, from
+which the text cannot be had back: `CAST(a AS DATE)` would come out as `date(a)`, which means something else.
+"""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from sqlglot import TokenType, exp
+from sqlglot.dialects.sqlite import SQLite
+from sqlglot.parsers.sqlite import SQLiteParser
+
+# SQLite's rule: the first of these that the type's name contains decides.
+_AFFINITIES = {
+    "INT": "INTEGER",
+    **dict.fromkeys(("CHAR", "CLOB", "TEXT"), "TEXT"),
+    "BLOB": "BLOB",
+    **dict.fromkeys(("REAL", "FLOA", "DOUB"), "REAL"),
+}
+
+
+class _Parser(SQLiteParser):
+    FUNCTIONS: ClassVar[dict[str, Callable]] = {}
+    FUNCTION_PARSERS: ClassVar[dict[str, Callable]] = {"CAST": lambda self: self._parse_affinity_cast()}
+    CONCAT_OPERATORS: ClassVar[dict[TokenType, Callable]] = SQLiteParser.CONCAT_OPERATORS | {
+        TokenType.ARROW: lambda _, this, path: exp.JSONExtract(this=this, expression=path),
+        TokenType.DARROW: lambda _, this, path: exp.JSONExtractScalar(this=this, expression=path),
+    }
+
+    def _parse_affinity_cast(self) -> exp.Cast:
+        operand = self._parse_assignment()
+        self._match(TokenType.ALIAS)
+        name = ""
+        while self._curr and self._curr.token_type not in (TokenType.L_PAREN, TokenType.R_PAREN):
+            name += " " + self._curr.text.upper()
+            self._advance()
+        self._parse_wrapped_csv(self._parse_unary, optional=True)  # a size, which SQLite ignores
+        affinity = next((affinity for part, affinity in _AFFINITIES.items() if part in name), "NUMERIC")
+        return exp.Cast(this=operand, to=exp.DataType(this=exp.DType.USERDEFINED, kind=affinity))
+
+
+class AsWritten(SQLite):
+    """Every call is an `Anonymous`, and a cast's type is the affinity that SQLite gives it."""
+
+    Parser = _Parser

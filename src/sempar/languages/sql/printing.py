@@ -1,0 +1,175 @@
+"""Any tree of the grammar as the text of a query."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from sempar.grammar import Grammar, Tree, Value
+from sempar.languages.sql.grammar import ASDL, OPERATORS, Level
+from sempar.languages.sql.tokens import quote, spell_name, unsplit_text
+
+_CONSTRUCTORS = Grammar(ASDL).constructors
+
+# `{}` is a field, with commas between its values. `[...]` is left out if its field is empty.
+_TEMPLATES = {
+    "With": "WITH {} {}",
+    "WithRecursive": "WITH RECURSIVE {} {}",
+    "Definition": "{}[({})] AS ({})",
+    "Aliased": "{} AS {}",
+    "Derived": "({})[ AS {}]",
+    "TableCall": "{}({})[ AS {}]",
+    "Using": "USING ({})",
+    "Named": "{} AS {}",
+    "Star": "*",
+    "StarOf": "{}.*",
+    "Descending": "{} DESC",
+    "NullsLast": "{} NULLS LAST",
+    "NullsFirst": "{} DESC NULLS FIRST",
+    "Qualified": "{}.{}",
+    "CurrentDate": "CURRENT_DATE",
+    "CurrentTime": "CURRENT_TIME",
+    "CurrentTimestamp": "CURRENT_TIMESTAMP",
+    "Subquery": "({})",
+    "Exists": "EXISTS ({})",
+    "Row": "({}, {})",
+    "Cast": "CAST({} AS {})",
+    "When": "WHEN {} THEN {}",
+    "Case": "CASE [{} ]{}[ ELSE {}] END",
+    "NoCase": "NOCASE",
+    "RTrim": "RTRIM",
+    "Filter": "{} FILTER (WHERE {})",
+    "CountRows": "count(*)",
+    "CountDistinct": "count(DISTINCT {})",
+    "Call": "{}({})",
+    "CallDistinct": "{}(DISTINCT {})",
+    "Preceding": "{} PRECEDING",
+    "Following": "{} FOLLOWING",
+    **{name: name.lower() + "({})" for name in ("Count", "Sum", "Avg", "Min", "Max")},
+    **{name: name.upper() + " BETWEEN {} AND {}" for name in ("Rows", "Range", "Groups")},
+    **dict.fromkeys(("Table", "Column", "Number", "Ascending"), "{}"),
+}
+_FIELD = re.compile(r"\[([^]]*)\]|\{\}")
+_OPERAND = re.compile(r"\(\{\}\)|\{\}")
+_ORDERS = ("Ascending", "Descending", "NullsLast", "NullsFirst")
+
+
+def print_tree(tree: Tree) -> str:
+    match tree:
+        case Tree("String" | "DoubleQuoted" as name, (pieces,)):
+            return quote(unsplit_text(map(str, pieces)), "'" if name == "String" else '"')
+        case Tree("Select" | "SelectDistinct" as name, (_, _, clauses)):
+            sources, results = _fields(tree, 2)
+            return _spaced([_keywords(name), results, _headed("FROM", sources), *_clauses(clauses)])
+        case Tree("Compound", (first, operations, endings)):
+            members = (
+                f"{_keywords(each.constructor)} {_member(*each.fields)}" for each in _trees(operations)
+            )
+            return _spaced([_member(first), *members, *_clauses(endings)])
+        case Tree("Joined", (first, joins)):
+            return _listed(first) + "".join(map(_join, _trees(joins)))
+        case Tree("Over"):
+            call, partition, order, frame = _fields(tree)
+            window = _spaced([_headed("PARTITION BY", partition), _headed("ORDER BY", order), frame])
+            return f"{call} OVER ({window})"
+        case Tree(name) if name in OPERATORS:
+            return _operation(tree)
+    fields = iter(_fields(tree))
+
+    def fill(place: re.Match[str]) -> str:
+        text = next(fields)
+        return text and (place[1] or "{}").format(text)
+
+    return _FIELD.sub(fill, _TEMPLATES.get(tree.constructor) or _keywords(tree.constructor))
+
+
+def _fields(tree: Tree, count: int | None = None) -> list[str]:
+    texts = []
+    for field, values in zip(_CONSTRUCTORS[tree.constructor].fields[:count], tree.fields, strict=False):
+        spell = spell_name if field.type in ("table", "column") else str
+        parts = (spell(value) if isinstance(value, str) else print_tree(value) for value in values)
+        texts.append((" " if field.type == "branch" else ", ").join(parts))
+    return texts
+
+
+def _operation(tree: Tree) -> str:
+    level, template = OPERATORS[tree.constructor]
+    fields = iter(tree.fields)
+
+    def fill(place: re.Match[str]) -> str:
+        values = next(fields)
+        if place[0] != "{}":
+            return f"({_listed(values)})"
+        # Only arithmetic and logic chain without parentheses: `a = b = c` would puzzle a reader.
+        if level in (Level.EQUALITY, Level.ORDER):
+            return _operand(values[0], Level.BITS)
+        return _operand(values[0], level if place.start() == 0 else level + 1)
+
+    return _OPERAND.sub(fill, template)
+
+
+def _operand(value: Value, least: int) -> str:
+    text = _listed([value])
+    operator = OPERATORS.get(value.constructor) if isinstance(value, Tree) else None
+    level = operator.level if operator else Level.SIGN + (not text.startswith("-"))  # `--` starts a comment
+    return text if level >= least else f"({text})"
+
+
+def _clauses(clauses: Sequence[Value]) -> list[str]:
+    """In SQL's order, whatever theirs. Of several limits or offsets, the last counts."""
+
+    def named(*names: str) -> list[Tree]:
+        return [clause for clause in _trees(clauses) if clause.constructor in names]
+
+    def held(name: str) -> list[Value]:
+        return [clause.fields[0][0] for clause in named(name)]
+
+    def conjunction(conditions: Sequence[Value]) -> str:
+        return " AND ".join(_operand(each, Level.AND if len(conditions) > 1 else 0) for each in conditions)
+
+    offset = _listed(held("Offset")[-1:])
+    return [
+        _headed("WHERE", conjunction(held("Where"))),
+        _headed("GROUP BY", _listed(held("GroupBy"))),
+        _headed("HAVING", conjunction(held("Having"))),
+        _headed("ORDER BY", _listed(named(*_ORDERS))),
+        _headed("LIMIT", _listed(held("Limit")[-1:]) or (offset and "-1")),
+        _headed("OFFSET", offset),
+    ]
+
+
+def _member(field: Sequence[Value]) -> str:
+    """SQLite allows no order or limit on one side of a set operation, except within a subquery."""
+    (select,) = _trees(field)
+    ended = any(each.constructor in (*_ORDERS, "Limit", "Offset") for each in _trees(select.fields[2]))
+    return f"SELECT * FROM ({print_tree(select)})" if ended else print_tree(select)
+
+
+def _join(join: Tree) -> str:
+    words, (source, constraint) = _keywords(join.constructor), _fields(join)
+    match join.fields[1]:
+        case ():
+            return f", {source}" if join.constructor == "Join" else f" {words} {source} ON TRUE"
+        case (Tree("Natural"),):
+            return f" NATURAL {words} {source}"
+        case (Tree("Using"),):
+            return f" {words} {source} {constraint}"
+    return f" {words} {source} ON {constraint}"
+
+
+def _keywords(constructor: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", constructor).upper()
+
+
+def _trees(values: Iterable[Value]) -> list[Tree]:
+    return [value for value in values if isinstance(value, Tree)]
+
+
+def _listed(values: Iterable[Value]) -> str:
+    return ", ".join(map(print_tree, _trees(values)))
+
+
+def _headed(heading: str, text: str) -> str:
+    return text and f"{heading} {text}"
+
+
+def _spaced(parts: Iterable[str]) -> str:
+    return " ".join(filter(None, parts))

@@ -1,0 +1,129 @@
+"""SQL text to tokens and back, for any text at all.
+
+A quoted string is its quote mark, its words and its quote mark again, so that a model can copy the words
+from an utterance. One space between two words goes without saying; other white space is spelt `<U+0020>`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+QUERY_WORDS = ("select", "with", "values")
+QUOTES = ("'", '"')
+NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+
+_LEXEME = re.compile(
+    r"""--[^\n]* | /\*.*?(?:\*/|\Z)
+    | ( '(?:[^']|'')*+'? | "(?:[^"]|"")*+"? | `(?:[^`]|``)*+` | \[[^\[\]]*+\] | [xX]'[0-9a-fA-F]*'
+      | (?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?(?!\w)
+      | [:@$?]?[\w\x80-\U0010ffff][\w$\x80-\U0010ffff]*
+      | ->> | -> | <> | << | >> | [<>!=]= | \|\| | \S )""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_WORD = re.compile(r"\d+\.\d+(?!\w)|\w+")
+_PIECE = {
+    quote: re.compile(rf"(?<=\w) (?=\w)|({_WORD.pattern}|{quote * 2}|.)", re.DOTALL) for quote in QUOTES
+}
+_TEXT_PIECE = re.compile(rf"(?<=\w) (?=\w)|({_WORD.pattern}|.)", re.DOTALL)
+_SPACE = re.compile(r"<U\+([0-9A-F]{4})>")
+_NAME = re.compile(r"""[^\W\d][\w$]*|["`\[].+|\*""", re.DOTALL)
+_CALLED = re.compile(r"count|sum|avg|min|max|abs|round|length|lower|upper|substr|cast|coalesce|strftime")
+_ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+# A name that is none of the words that SQLite or sqlglot reserve needs no quotes.
+_PLAIN_NAME = re.compile(
+    r"""(?!(?:add|all|alter|and|any|as|asc|autoincrement|between|by|case|cast|check|collate|commit|constraint
+    |create|cross|current_(?:date|time|timestamp)|default|deferrable|delete|desc|distinct|drop|else|end|escape|except|exists|false
+    |fetch|for|foreign|from|full|glob|grant|group|having|ilike|in|index|inner|insert|intersect|interval|into
+    |is|isnull|join|lateral|left|like|limit|match|natural|not|nothing|notnull|null|offset|on|or|order|outer
+    |over|primary|qualify|raise|references|regexp|returning|right|rollback|select|set|some|table|then|to
+    |transaction|true|union|unique|update|using|values|when|where|window|with|xor)$)[a-z_]\w*""",
+    re.VERBOSE | re.ASCII | re.IGNORECASE,
+)
+
+
+def fold(name: str) -> str:
+    """A name as SQLite compares it: only ASCII letters lose their case."""
+    return name.lower() if name.isascii() else name.translate(_ASCII_LOWER)
+
+
+def quote(text: str, mark: str = "`") -> str:
+    """Back-quotes for a name, because SQLite would take an unknown name in double quotes for a string."""
+    return mark + text.replace(mark, mark * 2) + mark
+
+
+def spell_name(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) else quote(name)
+
+
+def is_function(name: str) -> bool:
+    return _PLAIN_NAME.fullmatch(name) is not None
+
+
+def split_text(text: str) -> list[str]:
+    """The words and signs of a string's value."""
+    return _visible(_TEXT_PIECE.findall(text))
+
+
+def unsplit_text(pieces: Iterable[str]) -> str:
+    """The inverse of `split_text`."""
+    text, after_word = "", False
+    for piece in pieces:
+        is_word = _WORD.fullmatch(piece) is not None
+        space = _SPACE.fullmatch(piece)
+        text += " " * (is_word and after_word) + (chr(int(space[1], 16)) if space else piece)
+        after_word = is_word
+    return text
+
+
+def _visible(pieces: Iterable[str]) -> list[str]:
+    return [f"<U+{ord(piece):04X}>" if piece.isspace() else piece for piece in pieces if piece]
+
+
+def lexemes(program: str) -> list[str]:
+    """The words, signs and whole strings of a text, without comments, in lower case outside strings."""
+    return [text if text[0] in QUOTES else fold(text) for text in _LEXEME.findall(program) if text]
+
+
+def split(program: str) -> list[str]:
+    tokens = []
+    for text in lexemes(program):
+        if text[0] in QUOTES:
+            tokens += [text[0], *_visible(_PIECE[text[0]].findall(text, 1))]
+        else:
+            tokens.append(text)
+    return tokens
+
+
+def join(tokens: Sequence[str]) -> str:
+    parts = list(_close_strings(tokens))
+    glued = [
+        index
+        for index in range(1, len(parts) - 1)
+        if parts[index] == "." and _NAME.fullmatch(parts[index - 1]) and _NAME.fullmatch(parts[index + 1])
+    ]
+    tight = {0, *glued, *(index + 1 for index in glued)}
+    text = []
+    for index, part in enumerate(parts):
+        before = parts[index - 1]
+        close = (
+            index in tight
+            or before == "("
+            or part in (",", ")")
+            or (part == "(" and _CALLED.fullmatch(before))
+        )
+        text.append(part if close else " " + part)
+    return "".join(text)
+
+
+def _close_strings(tokens: Sequence[str]) -> Iterator[str]:
+    """The tokens, with each string in one piece again."""
+    stream = iter(tokens)
+    for token in stream:
+        if token not in QUOTES:
+            yield token
+            continue
+        pieces = []
+        for piece in stream:
+            pieces.append(piece)
+            if piece == token:
+                break
+        yield token + unsplit_text(pieces)

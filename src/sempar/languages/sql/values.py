@@ -1,0 +1,161 @@
+"""An utterance as words, with typed slots for its values, numbers and quoted strings.
+
+    rivers in New York  ->  rivers in <city.city_name> <state.state_name> <text_0>
+
+Each type is a word of its own before the slot, so a phrase can have several, and the encoder's vocabulary
+needs no word for each mixture of types and each place in the utterance.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Self
+
+from sempar.languages.base import Columns, Utterance
+from sempar.languages.lexicon import Entry, Matcher, Mention, phrase_key
+from sempar.languages.sql.tokens import NUMBER, fold, lexemes
+from sempar.records import Example
+from sempar.settings import Settings
+
+_SLOT = re.compile(r"<(?!U\+[0-9A-F]{4}>$)[^<>=]+>")
+
+
+def is_slot(token: str) -> bool:
+    """True of a type's word too, which is no more a part of a query."""
+    return _SLOT.fullmatch(token) is not None
+
+
+class Knowledge(Settings):
+    """What a model keeps. The values themselves are read from the database each time.
+
+    `types` is by table and column. `ordinary` has the values that training utterances used as plain words.
+    """
+
+    lexicon: tuple[Entry, ...] = ()
+    types: Mapping[str, Mapping[str, str]] = {}
+    ordinary: tuple[str, ...] = ()
+
+
+class TypedColumn(NamedTuple):
+    table: str
+    name: str
+    type: str
+
+
+class Literal(str):
+    """A slot's usual text, which knows the others that its phrase may stand for."""
+
+    mention: Mention
+
+    @classmethod
+    def of(cls, mention: Mention) -> Self:
+        self = cls(mention.entries[0].value if mention.entries else mention.text)
+        self.mention = mention
+        return self
+
+    def beside(self, columns: Sequence[TypedColumn], in_pattern: bool) -> str:
+        """The spelling for a comparison with one of these columns."""
+        types, places = {column.type for column in columns}, {f"{each.table}.{each.name}" for each in columns}
+        for entries in (self.mention.entries, self.mention.parts):
+            if fitting := [entry for entry in entries if entry.type in types]:
+                return next((entry for entry in fitting if entry.source in places), fitting[0]).value
+        return self.mention.text if self.mention.kind == "quoted" and (columns or in_pattern) else str(self)
+
+
+class Values:
+    """The values that utterances may name. `columns` has the typed columns by their bare names."""
+
+    def __init__(self, knowledge: Knowledge, columns: Columns) -> None:
+        self.knowledge = knowledge
+        self.columns: dict[str, list[TypedColumn]] = {}
+        for table, types in knowledge.types.items():
+            for name, kind in types.items():
+                self.columns.setdefault(name, []).append(TypedColumn(table, name, kind))
+        held = [
+            Entry(value, value, knowledge.types[table][name], f"{table}.{name}")
+            for (table, name), values in columns.items()
+            for value in values
+        ]
+        names = [name.replace("_", " ") for column in columns for name in column]
+        self._matcher = Matcher(list(self._typed_lexicon(held)), held, [*knowledge.ordinary, *names])
+
+    def updated(self, columns: Columns, lexicon: Sequence[Entry], pairs: Sequence[Example]) -> "Values":
+        """Types that are known stay, so that new rows cannot change the words that a network has learnt."""
+        columns = {(fold(table), fold(name)): values for (table, name), values in columns.items()}
+        types = {table: dict(known) for table, known in self.knowledge.types.items()}
+        for (table, name), kind in _induce_types(columns, types).items():
+            types.setdefault(table, {})[name] = kind
+        knowledge = Knowledge(
+            lexicon=tuple(lexicon) or self.knowledge.lexicon, types=types, ordinary=self.knowledge.ordinary
+        )
+        values = Values(knowledge, columns)
+        if ordinary := values._ordinary(pairs):
+            return Values(
+                knowledge.model_copy(update={"ordinary": (*knowledge.ordinary, *ordinary)}), columns
+            )
+        return values
+
+    def read(self, utterance: str) -> Utterance:
+        words: list[str] = []
+        names: dict[tuple[str, str], str] = {}
+        slots: dict[str, str] = {}
+        counts: Counter[str] = Counter()
+        for item in self._matcher.read(utterance):
+            if isinstance(item, str):
+                words.append(item)
+                continue
+            literal = Literal.of(item)
+            kind = "number" if item.kind != "quoted" and NUMBER.fullmatch(literal) else "text"
+            if (kind, literal) not in names:
+                names[kind, literal] = f"<{kind}_{counts[kind]}>"
+                slots[names[kind, literal]] = literal
+                counts[kind] += 1
+            types = {entry.type for entry in item.entries if entry.type} or {item.kind} - {"number", "phrase"}
+            words += [*(f"<:{re.sub('[<>=]', '_', each)}>" for each in sorted(types)), names[kind, literal]]
+        return Utterance(tuple(words), slots)
+
+    def _typed_lexicon(self, held: Sequence[Entry]) -> Iterator[Entry]:
+        """An entry takes the type of the column that it names, or else of those that hold its value."""
+        wanted = {entry.value for entry in self.knowledge.lexicon if not entry.type}
+        holders = defaultdict(list)
+        for entry in held:
+            if entry.value in wanted:
+                holders[entry.value].append(entry.type)
+        for entry in self.knowledge.lexicon:
+            table, _, name = fold(entry.type).rpartition(".")
+            types = [column.type for column in self.columns.get(name, ()) if table in ("", column.table)]
+            for kind in dict.fromkeys(types or (() if entry.type else holders[entry.value]) or [entry.type]):
+                yield entry._replace(type=kind)
+
+    def _ordinary(self, pairs: Sequence[Example]) -> list[str]:
+        """The phrases that are mostly absent from their query, as "usa" is where every row is in the USA."""
+        seen: Counter[str] = Counter()
+        used: Counter[str] = Counter()
+        for pair in pairs:
+            strings = " ".join(word for word in lexemes(pair.program) if word[0] in "'\"")
+            said = set(phrase_key(strings))
+            for item in self._matcher.read(pair.utterance):
+                if isinstance(item, Mention) and item.kind == "phrase":
+                    phrase = " ".join(phrase_key(item.text))
+                    seen[phrase] += 1
+                    used[phrase] += any(
+                        said.issuperset(phrase_key(x.value)) for x in item.entries + item.parts
+                    )
+        return sorted(phrase for phrase, count in seen.items() if count > 1 and 4 * used[phrase] < count)
+
+
+def _induce_types(columns: Columns, known: Mapping[str, Mapping[str, str]]) -> dict[tuple[str, str], str]:
+    """A column takes the type of a larger one that holds most of its values, and else founds its own."""
+    types: dict[tuple[str, str], str] = {}
+    holders: dict[str, list[str]] = defaultdict(list)
+    for table, name in sorted(columns, key=lambda column: (-len(columns[column]), column)):
+        if not (values := columns[table, name]):
+            continue
+        shared = Counter(kind for value in values for kind in holders.get(value.casefold(), ()))
+        kind, count = shared.most_common(1)[0] if shared else ("", 0)
+        kind = known.get(table, {}).get(name) or (kind if 2 * count > len(values) else f"{table}.{name}")
+        types[table, name] = kind
+        for value in values:
+            if kind not in holders[value.casefold()]:
+                holders[value.casefold()].append(kind)
+    return types
