@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -77,6 +78,9 @@ def evaluate(
     metric: options.Metric = None,
     database: options.Database = None,
     as_json: options.Json = False,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page with plots and every example.")
+    ] = None,
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
@@ -84,9 +88,11 @@ def evaluate(
     """Score the first, the reranked and the best candidates against the references."""
     from sempar.cli.display import show_evaluation
     from sempar.data.dataset import load_dataset
+    from sempar.web.report import write_report
 
     reading = {"utterance_column": utterance_column, "program_column": program_column, "encoding": encoding}
-    figures = sempar.evaluate(
+    run = partial(write_report, report) if report else sempar.evaluate
+    figures = run(
         load_dataset(data, **reading) if any(reading.values()) else data,
         model,
         language=language,

@@ -1,6 +1,6 @@
 """First, reranked and oracle figures, with bootstrap intervals, and how good the confidence is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -66,6 +66,10 @@ def reliability(confidences: np.ndarray, right: np.ndarray) -> Reliability:
     """From (examples,) probabilities and whether each example was right."""
     bins = np.minimum((confidences * _BINS).astype(int), _BINS - 1)
     error = np.abs(np.bincount(bins, confidences - right)).sum() / len(right)
+    return Reliability(calibration_error=100 * error, accuracy_at=accuracy_at(_COVERAGES, confidences, right))
+
+
+def accuracy_at(coverages: Iterable[int], confidences: np.ndarray, right: np.ndarray) -> dict[int, float]:
+    """For each coverage, the accuracy on that most confident share of the examples. Both are in percent."""
     surest = right[np.argsort(-confidences, kind="stable")]
-    accuracies = {share: 100 * surest[: max(1, len(right) * share // 100)].mean() for share in _COVERAGES}
-    return Reliability(calibration_error=100 * error, accuracy_at=accuracies)
+    return {share: 100 * surest[: max(1, len(right) * share // 100)].mean() for share in coverages}

@@ -1,6 +1,6 @@
 """Scoring a model on pairs, or candidate lists with or without a model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from sempar.metrics.evaluation import Evaluation, reliability, summarise
 from sempar.model.assembly import default_metric, hash_of, judge_for
 from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of, requests_for
 from sempar.model.model import Model, load
+from sempar.model.verdict import Verdict
 from sempar.progress import log
 from sempar.records import CandidateList, Example
 from sempar.rerank.feature import Context
@@ -33,46 +34,69 @@ def evaluate(
 
     A model brings its language, database and metric. An example with no candidate counts as wrong.
     """
-    source = _source(data)
-    if model is not None and not isinstance(model, Model):
-        model = load(model, database=database)
-    if isinstance(source, Dataset):
-        if model is None:
-            raise SemparError(f"{source.name or 'pairs'}: pairs need --model to parse them")
-        context = _context(model, language or source.language, database or source.database, metric)
-        lists, metric = model.parse_all(requests_for(_split(source, split))), metric or source.metric
-    elif split:
-        raise SemparError("--split is for a benchmark, and these are candidate lists")
-    else:
-        context = _context(model, language, database, metric)
-        lists = model.rank_all(source) if model else lists_of(source, context)
-    scorer = get_metric(metric or (model.card.metric if model else default_metric(context)), *context)
-    judge = judge_for(scorer, context)
+    return Trial(data, model, language=language, database=database, split=split, metric=metric).run()
 
-    rows: dict[str, list[np.ndarray]] = {"first": [], "reranked": [], "oracle": []}
-    confidences, right, judged = [], [], []
-    for listed in lists:
-        judged.append(Example(listed.utterance, listed.reference or ""))
-        statistics = scorer.statistics(listed)
-        given_order = np.argsort(
-            [(candidate.index or 0) if model else 0 for candidate in listed] or [0], kind="stable"
-        )
-        rows["first"].append(statistics[given_order[0]])
-        rows["reranked"].append(statistics[0])
-        rows["oracle"].append(statistics[given_order[scorer.merit(statistics[given_order]).argmax()]])
-        if model and listed.confidence is not None:
-            confidences.append(listed.confidence)
-            right.append((statistics if judge is scorer else judge.statistics(listed))[0, 0])
-    if not rows["first"]:
-        raise SemparError(f"{data if isinstance(data, str | Path) else 'data'}: there is nothing to evaluate")
-    if model and (hash_of(judged) in model.card.data.values() or _merged_dev(source, split, model)):
-        log.warning("the model was trained or tuned on these examples, so the figures flatter it")
-    figures = summarise(
-        scorer, {name: np.array(row) for name, row in rows.items() if model or name != "reranked"}
-    )
-    if not confidences:
-        return figures
-    return figures.model_copy(update={"confidence": reliability(np.array(confidences), np.array(right))})
+
+class Trial:
+    """An evaluation whose arguments have been checked. It can be `run` once, since its lists are streamed."""
+
+    def __init__(
+        self,
+        data: Pairs | Lists,
+        model: Model | str | Path | None,
+        *,
+        language: str | None,
+        database: str | Path | None,
+        split: str | None,
+        metric: str | None,
+    ) -> None:
+        source = _source(data)
+        if model is not None and not isinstance(model, Model):
+            model = load(model, database=database)
+        self.model = model
+        self.name = str(data) if isinstance(data, str | Path) else "data"
+        self.split: str | None = None
+        self.flattered = False  # whether the model has seen these examples, which is known after the run
+        if isinstance(source, Dataset):
+            if model is None:
+                raise SemparError(f"{source.name or 'pairs'}: pairs need --model to parse them")
+            self.context = _context(model, language or source.language, database or source.database, metric)
+            split = _split(source, split)
+            self.name, self.split = source.name or self.name, split if len(source.splits) > 1 else None
+            self.flattered = _merged_dev(source, split, model)
+            self._lists, metric = model.parse_all(requests_for(source.splits[split])), metric or source.metric
+        elif split:
+            raise SemparError("--split is for a benchmark, and these are candidate lists")
+        else:
+            self.context = _context(model, language, database, metric)
+            self._lists = model.rank_all(source) if model else lists_of(source, self.context)
+        usual = model.card.metric if model else default_metric(self.context)
+        self.metric = get_metric(metric or usual, *self.context)
+        self.judge = judge_for(self.metric, self.context)
+
+    def run(self, watch: Callable[[Verdict], None] = lambda verdict: None) -> Evaluation:
+        """The figures. `watch` sees each verdict that they come from."""
+        picked, confidences, right, judged = [], [], [], []
+        for listed in self._lists:
+            verdict = Verdict(listed, self.metric, self.judge, reranked=self.model is not None)
+            watch(verdict)
+            judged.append(Example(listed.utterance, listed.reference or ""))
+            picked.append(verdict.statistics[[verdict.first, 0, verdict.oracle]])
+            if self.model and listed.confidence is not None:
+                confidences.append(listed.confidence)
+                right.append(verdict.right[0])
+        if not picked:
+            raise SemparError(f"{self.name}: there is nothing to evaluate")
+        picks = dict(zip(("first", "reranked", "oracle"), np.stack(picked, axis=1), strict=True))
+        if self.model is None:
+            del picks["reranked"]
+        elif self.flattered or hash_of(judged) in self.model.card.data.values():
+            self.flattered = True
+            log.warning("the model was trained or tuned on these examples, so the figures flatter it")
+        figures = summarise(self.metric, picks)
+        if not confidences:
+            return figures
+        return figures.model_copy(update={"confidence": reliability(np.array(confidences), np.array(right))})
 
 
 def _context(
@@ -83,9 +107,9 @@ def _context(
         if not language and metric != "bleu":  # BLEU has tokens of its own
             raise SemparError("say what language the programs are in, with --language")
         return context_of(get_language(language or "text"), database)
-    if language and language.lower() != model.card.language:
+    if language and (asked := get_language(language)).name != model.card.language:
         log.warning("the model is for %s, and is judged as %s", model.card.language, language)
-        return context_of(get_language(language), database)
+        return context_of(asked, database)
     return context_of(model.context.language, database) if database else model.context
 
 
@@ -103,17 +127,15 @@ def _keys(item: object) -> Iterable[str]:
     return item if isinstance(item, dict) else ()
 
 
-def _split(dataset: Dataset, split: str | None) -> tuple[Example, ...]:
+def _split(dataset: Dataset, split: str | None) -> str:
     name = split or ("test" if dataset.test else "train")
     if name not in dataset.splits:
         raise SemparError(
             f"{dataset.name or 'pairs'}: it has no {name} split ({', '.join(dataset.splits) or 'empty'})"
         )
-    return dataset.splits[name]
+    return name
 
 
-def _merged_dev(source: object, split: str | None, model: Model) -> bool:
+def _merged_dev(source: Dataset, split: str, model: Model) -> bool:
     """Whether this is a benchmark's train or dev, and the model trained on the two together."""
-    if not isinstance(source, Dataset) or split not in ("train", "dev"):
-        return False
-    return hash_of(source.train + source.dev) == model.card.data.get("train")
+    return split in ("train", "dev") and hash_of(source.train + source.dev) == model.card.data.get("train")

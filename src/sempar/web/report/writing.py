@@ -1,0 +1,107 @@
+"""Running an evaluation, and writing its page."""
+
+import base64
+import gzip
+import hashlib
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from pydantic import Field, TypeAdapter, ValidationError
+
+from sempar.data.text import STANDARD_INPUT
+from sempar.errors import SemparError
+from sempar.files import atomic_writer
+from sempar.metrics.evaluation import Evaluation
+from sempar.model.evaluation import Trial
+from sempar.model.inputs import Lists, Pairs
+from sempar.model.model import Model
+from sempar.settings import explain
+from sempar.web.report.findings import Findings
+from sempar.web.report.plots import Axis, Plot
+
+_PAGE = Path(__file__).with_name("page")
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(_PAGE),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_MEASURES = {"loss": "loss", "dev_error": "dev error"}
+_CURVES = TypeAdapter(dict[str, list[dict[str, Annotated[float, Field(gt=-1e100, lt=1e100)]]]])
+
+
+def write_report(
+    path: str | Path,
+    data: Pairs | Lists,
+    model: Model | str | Path | None = None,
+    *,
+    language: str | None = None,
+    database: str | Path | None = None,
+    split: str | None = None,
+    metric: str | None = None,
+) -> Evaluation:
+    """As `evaluate`, and also writes the figures, their plots and every example to one HTML file."""
+    path = Path(path)
+    if path.suffix.lower() not in (".html", ".htm"):  # so that a slip of the hand cannot replace the data
+        raise SemparError(f"{path}: a report's name must end in .html")
+    with ExitStack() as stack:
+        try:
+            if path.is_dir():
+                raise SemparError(f"{path}: it is a folder, and a report is a file")
+            file = stack.enter_context(atomic_writer(path))
+        except OSError as error:
+            cause = f"{error.filename} is a file" if isinstance(error, FileExistsError) else error.strerror
+            raise SemparError(f"{path}: the report cannot be written there: {cause}") from None
+        trial = Trial(data, model, language=language, database=database, split=split, metric=metric)
+        curves = _curves(trial.model) if trial.model else {}
+        findings = Findings(trial.metric, trial.context.language, reranked=trial.model is not None)
+        figures = trial.run(findings.add)
+        file.write(_page(trial, figures, findings, curves).encode(errors="backslashreplace"))
+    return figures
+
+
+def _page(trial: Trial, figures: Evaluation, findings: Findings, curves: dict[tuple[str, str], Plot]) -> str:
+    style, script = ((_PAGE / name).read_text("utf-8") for name in ("style.css", "examples.js"))
+    examples = gzip.compress(json.dumps(findings.examples).encode(), compresslevel=6, mtime=0)
+    coverage = findings.accuracy_by_coverage()
+    return _TEMPLATES.get_template("report.html").render(
+        title="standard input" if trial.name == STANDARD_INPUT else Path(trial.name).name,
+        trial=trial,
+        model=trial.model,
+        figures=figures,
+        outcomes=findings.outcomes(),
+        oracle=Plot.of(findings.oracle_by_length()),
+        coverage=coverage and Plot.of({"right": coverage}, Axis((0, 25, 50, 75, 100))),
+        curves=curves,
+        axis_around=Axis.around,
+        examples=base64.b64encode(examples).decode(),
+        style=style,
+        script=script,
+        policy=(
+            f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+            "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+        ),
+    )
+
+
+def _curves(model: Model) -> dict[tuple[str, str], Plot]:
+    """By part and measure."""
+    try:
+        curves = _CURVES.validate_python(model.curves)
+    except ValidationError as error:
+        raise SemparError(f"the model is damaged: {explain(error, 'curves')}") from None
+    return {
+        (part, measure): Plot.of({measure: line})
+        for part, epochs in curves.items()
+        for key, measure in _MEASURES.items()
+        if (line := {number: epoch[key] for number, epoch in enumerate(epochs, 1) if key in epoch})
+    }
+
+
+def _allowed(source: str) -> str:
+    """How a Content-Security-Policy names one inline script or style sheet."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

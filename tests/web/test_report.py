@@ -1,0 +1,309 @@
+import json
+import logging
+import random
+import shutil
+import sqlite3
+import sys
+
+import pytest
+import sacrebleu
+from hypothesis import given
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+import sempar
+from sempar.cli import main
+from sempar.languages import get_language
+from sempar.web.report import write_report
+from sempar.web.report.diff import Differ
+from sempar.web.report.plots import Axis
+
+MARKUP = "</script></style><img src=x onerror=alert(1)>{{ 7*7 }}&amp;\"'<!--"
+HINT = f"hint{MARKUP}"
+
+
+def hinted_lists(count, seed):
+    """Lists of up to five candidates, with a number that mostly, but not always, points to the right one."""
+    rng, lists = random.Random(seed), []
+    for number in range(count):
+        programs = [f"call f{number} with {rng.choice('abc')} {k} now" for k in range(6)]
+        reference = rng.choice(programs[:4])
+        candidates = [
+            {"program": program, "score": -k, "features": {HINT: (program == reference) + rng.gauss(0, 0.6)}}
+            for k, program in enumerate(programs[: rng.choice([0, 2, 4, 5, 5, 5])])
+        ]
+        lists.append({"utterance": f"ask q{number}x", "reference": reference, "candidates": candidates})
+    return lists
+
+
+def outcome(record, ranked):
+    reference, programs = record["reference"], [each["program"] for each in record["candidates"]]
+    if reference not in programs:
+        return "absent"
+    names = {(True, True): "right", (False, True): "fixed", (True, False): "broken", (False, False): "missed"}
+    return names[programs[0] == reference, ranked[0].program == reference]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return sempar.tune(hinted_lists(80, 0), language="text", settings={"tuning.penalties": [0.3]})
+
+
+@pytest.fixture(scope="module")
+def lists():
+    return hinted_lists(120, 1)
+
+
+@pytest.fixture(scope="module")
+def ranked(model, lists):
+    return list(model.rank_all(lists))
+
+
+@pytest.fixture(scope="module")
+def report(model, lists, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    write_report(path, lists, model)
+    return path
+
+
+@pytest.fixture
+def visit(page):
+    """Opens a report. A request for anything else, or a complaint from the policy, fails the test."""
+    faults = []
+    page.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
+    page.on("console", lambda message: faults.append(message.text))
+
+    def visit(path):
+        page.goto(path.as_uri())
+        page.locator("#table tbody tr").first.wait_for()
+
+    yield visit
+    assert not faults
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def numbers(page, column):
+    return [float(text) for text in texts(page, column)]
+
+
+def on_every_page(page):
+    found = texts(page, ".utterance")
+    while page.is_enabled("#next"):
+        page.press("#next", "Enter")
+        found += texts(page, ".utterance")
+    return found
+
+
+def test_the_command_prints_what_the_page_shows_from_one_pass(
+    model, lists, page, visit, tmp_path, monkeypatch, capsys
+):
+    model.save(tmp_path / "model")
+    (tmp_path / "lists.jsonl").write_text("".join(json.dumps(each) + "\n" for each in lists))
+    arguments = ["evaluate", "-", "--model", tmp_path / "model", "--json", "--report", tmp_path / "a/r.html"]
+    monkeypatch.setattr(sys, "argv", ["sempar", *map(str, arguments)])
+    with (tmp_path / "lists.jsonl").open() as stream, pytest.raises(SystemExit, match="0"):
+        monkeypatch.setattr(sys, "stdin", stream)
+        main()
+    logging.getLogger("sempar").setLevel(logging.NOTSET)
+    printed = json.loads(capsys.readouterr().out)
+    assert printed == json.loads(sempar.evaluate(lists, model).model_dump_json(exclude_none=True))
+    visit(tmp_path / "a/r.html")
+    for name in ["first", "reranked", "oracle"]:
+        assert page.text_content(f"#{name} .value") == f"{printed[name]:.2f}"
+    for name, (low, high) in printed["intervals"].items():
+        assert f"{low:.1f} to {high:.1f}" in page.text_content(f"#{name}")
+
+
+def test_the_plots_match_a_plain_count(report, model, lists, ranked, page, visit):
+    visit(report)
+    orders = {2: [[c["program"] for c in r["candidates"]] for r in lists], 3: [r.programs for r in ranked]}
+    for column, order in orders.items():
+        found = [
+            sum(r.reference in programs[:k] for r, programs in zip(ranked, order, strict=True)) / 1.2
+            for k in range(1, 6)
+        ]
+        assert numbers(page, f"#oracle-numbers td:nth-child({column})") == pytest.approx(found, abs=0.006)
+    right = [r.programs[:1] == [r.reference] for r in sorted(ranked, key=lambda r: -r.confidence)]
+    shown = numbers(page, "#coverage-numbers td")
+    for share in (10, 35, 100):
+        kept = right[: 120 * share // 100]
+        assert shown[share - 1] == pytest.approx(100 * sum(kept) / len(kept), abs=0.006)
+    worth = dict(zip(texts(page, "#worth th"), numbers(page, "#worth th + td"), strict=True))
+    assert worth == pytest.approx(model.held_out.worth, abs=0.006) and next(iter(worth)) == "given"
+
+
+def test_a_point_is_drawn_where_its_axis_says(report, page, visit):
+    visit(report)
+    plot = page.get_by_role("img", name="Oracle against list length")
+    ticks = [float(text) for text in plot.locator("text[text-anchor=end]").all_text_contents()]
+    grid = plot.locator(".grid")
+    boxes = [each.bounding_box() for each in (grid.first, grid.last, plot.locator("circle").first)]
+    bottom, top, point = (box["y"] + box["height"] / 2 for box in boxes)
+    drawn = ticks[0] + (ticks[-1] - ticks[0]) * (bottom - point) / (bottom - top)
+    assert drawn == pytest.approx(numbers(page, "#first .value")[0], abs=0.3)
+
+
+def test_each_filter_holds_just_its_examples_and_works_by_keyboard(report, lists, ranked, page, visit):
+    visit(report)
+    assert on_every_page(page) == [each["utterance"] for each in lists]
+    page.focus(".filters :checked")
+    for name in ["right", "fixed", "broken", "missed", "absent"]:
+        page.press(".filters :checked", "ArrowRight")
+        wanted = [r.utterance for record, r in zip(lists, ranked, strict=True) if outcome(record, r) == name]
+        assert wanted and page.text_content(f".filters .{name} b") == str(len(wanted))
+        assert on_every_page(page) == wanted
+
+
+def test_search_and_order(report, lists, ranked, page, visit):
+    visit(report)
+    page.select_option("#order", label="Surest first")
+    assert (
+        texts(page, ".utterance") == [r.utterance for r in sorted(ranked, key=lambda r: -r.confidence)][:25]
+    )
+    missed = next(r for record, r in zip(lists, ranked, strict=True) if outcome(record, r) == "missed")
+    page.fill("#search", f"NOW {missed.utterance.split()[1]}")  # a word of a program, and one of an utterance
+    assert texts(page, ".utterance") == [missed.utterance]
+    assert texts(page, "#table code")[1] == missed[0].program
+    assert texts(page, "#table dt")[-1].startswith("✓missed")
+    page.check("input[value=fixed]")
+    expect(page.locator("#status")).to_contain_text("No example matches")
+    expect(page.locator("#table")).to_be_hidden()
+
+
+def test_markup_stays_text_and_the_page_fits_a_phone(model, page, visit, tmp_path):
+    utterance, reference, program = f"{MARKUP} 😀 {'w' * 200}", f"{MARKUP} one", f"<b>😀 {MARKUP} two"
+    record = {"id": MARKUP, "utterance": utterance, "reference": reference, "candidates": [program]}
+    source = tmp_path / "<img src=x onerror=alert(1)>&amp;.jsonl"
+    source.write_text(json.dumps(record))
+    write_report(tmp_path / "r.html", source, model)
+    page.set_viewport_size({"width": 320, "height": 640})
+    visit(tmp_path / "r.html")
+    assert page.text_content("h1") == source.name and page.title().startswith(source.name)
+    assert texts(page, ".utterance, #table code") == [utterance, reference, program]
+    assert page.text_content(".source") == f"{source.name}:1 · id {MARKUP} · 1 candidate"
+    assert f"given.{HINT}" in texts(page, "#weights th")
+    assert (texts(page, "#table ins"), texts(page, "#table del")) == (["one"], ["<b>😀", "two"])
+    assert page.locator("img, #table b").count() == 0
+    page.click("#features summary")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert str(tmp_path) not in (tmp_path / "r.html").read_text() + page.content()
+
+
+def test_the_policy_stops_a_script_that_is_not_the_reports(report, page, tmp_path):
+    (tmp_path / "r.html").write_text(report.read_text() + "<script>document.title = 'ran'</script>")
+    page.goto((tmp_path / "r.html").as_uri())
+    assert page.title().endswith("sempar report")
+
+
+def test_pairs_give_a_curve_for_each_network(toy_folder, toy_pairs, page, visit, tmp_path):
+    write_report(tmp_path / "r.html", toy_pairs, toy_folder)
+    visit(tmp_path / "r.html")
+    for part, epochs in {"parser": 20, "reconstruction": 5, "matching": 3}.items():
+        points = texts(page, f"[aria-label='{part} loss by epoch'] circle title")
+        losses = [epoch["loss"] for epoch in sempar.load(toy_folder).curves[part]]
+        assert len(points) == epochs
+        assert [float(point.split()[-1]) for point in points] == pytest.approx(losses, rel=1e-3)
+    assert "flatter" in page.text_content("p.warning")
+
+
+def test_a_damaged_curve_is_refused(toy_folder, toy_pairs, tmp_path):
+    path = shutil.copytree(toy_folder, tmp_path / "model") / "manifest.json"
+    manifest = json.loads(path.read_text())
+    manifest["parts"]["parser"]["description"]["curve"][1]["loss"] = MARKUP
+    path.write_text(json.dumps(manifest))
+    with pytest.raises(sempar.SemparError, match=r"damaged.*1\.loss"):
+        write_report(tmp_path / "r.html", toy_pairs, path.parent)
+
+
+def test_under_bleu_the_oracle_is_bleu_and_right_is_exact(lists, page, visit, tmp_path):
+    figures = write_report(tmp_path / "r.html", lists, metric="bleu")
+    visit(tmp_path / "r.html")
+    firsts = [each["candidates"][0]["program"] if each["candidates"] else "" for each in lists]
+    references = [each["reference"] for each in lists]
+    bleu = sacrebleu.corpus_bleu(firsts, [references], tokenize="none", smooth_method="none").score
+    curve = numbers(page, "#oracle-numbers td")
+    assert [curve[0], curve[-1]] == pytest.approx([bleu, figures.oracle], abs=0.006)
+    assert numbers(page, ".filters .right b") == [sum(map(str.__eq__, firsts, references))]
+    assert "exactly the reference's tokens" in page.text_content("#rightness")
+    assert page.locator("#reranked, #features, #training, .fixed").count() == 0
+
+
+def test_under_execution_right_is_the_same_answer(page, visit, tmp_path):
+    sqlite3.connect(tmp_path / "d.sqlite").executescript("CREATE TABLE t (a); INSERT INTO t VALUES (1), (2)")
+    lists = [
+        {"utterance": "most", "reference": "SELECT max(a) FROM t", "candidates": candidates}
+        for candidates in (["select count(a) from t"], ["select nothing", "select 2"], ["select 1"])
+    ]
+    write_report(tmp_path / "r.html", lists, language="sql", database=tmp_path / "d.sqlite")
+    visit(tmp_path / "r.html")
+    assert texts(page, ".badge") == ["Right", "Missed", "Not in the list"]
+    assert texts(page, "#table tr:first-child u") == ["max", "count"]
+
+
+@pytest.mark.parametrize("metric", ["exact", "token", "bleu"])
+def test_an_empty_list_and_an_untuned_model(metric, page, visit, tmp_path):
+    untuned = sempar.tune([{"utterance": "u", "candidates": ["a"]}], language="text")
+    lists = [{"utterance": "", "reference": "a b", "candidates": []}]
+    write_report(tmp_path / "r.html", lists, untuned, metric=metric)
+    visit(tmp_path / "r.html")
+    assert texts(page, ".value, .badge, #table code") == ["0.00", "0.00", "0.00", "Not in the list", "a b"]
+    assert "no confidence" in page.text_content("#lists") and "not known" in page.text_content("#features")
+
+
+def test_ten_thousand_examples_stay_small(page, visit, tmp_path):
+    lists = hinted_lists(10_000, 2)
+    lists[-1] |= {"candidates": [" ".join(map(str, range(50_000)))]}
+    write_report(tmp_path / "r.html", lists, language="text")
+    assert (tmp_path / "r.html").stat().st_size < 500_000
+    visit(tmp_path / "r.html")
+    assert len(texts(page, "#table tbody tr")) == 25
+    page.fill("#search", "q9999x")
+    assert texts(page, "#table code")[1].endswith("(288,889 characters in all)")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("folder.html", "it is a folder"),
+        ("file/r.html", "file is a file"),
+        ("file", r"must end in \.html"),
+        ("r" * 240 + ".html", "too long"),
+    ],
+)
+def test_a_bad_destination_is_refused_before_any_work(name, cause, tmp_path):
+    (tmp_path / "folder.html").mkdir()
+    (tmp_path / "file").touch()
+    unread = iter(lambda: pytest.fail("the lists were read"), None)
+    with pytest.raises(sempar.SemparError, match=cause):
+        write_report(tmp_path / name, unread, language="text")
+
+
+def test_a_failure_leaves_the_old_report(lists, tmp_path):
+    (tmp_path / "r.html").write_text("old")
+    with pytest.raises(sempar.SemparError, match="no reference"):
+        write_report(tmp_path / "r.html", [*lists, {"utterance": "u", "candidates": []}], language="text")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@given(*[st.text("ab' (\n😀", max_size=20)] * 2)
+def test_a_diff_keeps_both_texts_and_leaves_the_same_unmarked(program, reference):
+    ours, theirs = Differ(get_language("text")).compare(program, reference)
+    assert ("".join(ours), "".join(theirs)) == (program, reference)
+    assert "".join("".join(ours[::2]).split()) == "".join("".join(theirs[::2]).split())
+
+
+def test_a_diff_ignores_only_what_the_language_does():
+    ours, theirs = Differ(get_language("sql")).compare(
+        "select A from t where b='x'", "SELECT a, c FROM t WHERE b = 'X'"
+    )
+    assert (ours[1::2], theirs[1::2]) == (["", "'x'"], [", c", "'X'"])
+
+
+@given(st.lists(st.floats(0, 100), min_size=1, max_size=4))
+def test_an_axis_of_scores_holds_them_all_within_0_and_100(values):
+    axis = Axis.around(values)
+    assert all(0 <= axis.at(value) <= 100 for value in values)
+    assert 2 <= len(axis.ticks) <= 7 and axis.ticks[0] >= 0 and round(axis.ticks[-1], 9) <= 100
