@@ -73,6 +73,13 @@ def test_folds_hold_out_everything_once_and_keep_duplicates_together():
         assert not {utterance_key(e.utterance) for e in rest} & {utterance_key(e.utterance) for e in held}
 
 
+def test_duplicates_stay_together_however_they_were_typed():
+    spellings = ["café “{}”", 'Cafe\u0301 "{}"', "CAFÉ «{}»\u200f"]
+    examples = [Example(spelling.format(n), str(n)) for n in range(10) for spelling in spellings]
+    for rest, held in folds(examples, 5, seed=1):
+        assert not {each.program for each in rest} & {each.program for each in held}
+
+
 def test_folds_follow_the_seed():
     assert folds(EXAMPLES, 5, seed=1) == folds(EXAMPLES, 5, seed=1) != folds(EXAMPLES, 5, seed=2)
 

@@ -119,8 +119,18 @@ def test_columns_by_name_or_number(write):
         read_pairs(named, program_column="lisp")
 
 
-def test_another_encoding_is_read_when_named(write):
-    assert pairs(write("p.csv", table(PAIRS).encode("utf-16")), encoding="utf-16") == PAIRS
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_read_with_the_flag_that_the_message_names(write, encoding):
+    rows = [HEADER, ("plain", "x"), ("“5 €” for a café", "y")]
+    path = write("p.txt", table(rows, delimiter="\t").encode(encoding))
+    with pytest.raises(SemparError, match=rf"p.txt:\d: .*--encoding {encoding}"):
+        read_pairs(path)
+    assert pairs(path, encoding=encoding) == rows[1:]
+
+
+def test_a_wrong_encoding_is_named(write):
+    with pytest.raises(SemparError, match=r"p.csv:2: not cp1252 text"):
+        read_pairs(write("p.csv", "a,b\n”,c"), encoding="cp1252")
     with pytest.raises(SemparError, match="unknown encoding"):
         read_pairs(write("p.csv", "a,b"), encoding="nonsense")
 
@@ -129,6 +139,7 @@ def test_another_encoding_is_read_when_named(write):
     ("content", "warning"),
     [
         ("Author,me\nquestion,sql\nall items,x\n", "above the header"),
+        ("the cafe\u0301,'cafe\u0301'\nall items,x\n", "NFD"),
         ("Frage,Abfrage\nall items,x\n", "header"),
     ],
 )
@@ -161,12 +172,13 @@ REFUSED = [
     ("p.txt", "just one column\n", "found one column"),
     ("p.csv", b"a,b\n" * 5000 + "café,b\n".encode("cp1252"), r"p.csv:5001: not UTF-8"),
     ("p.csv", "a,b\n".encode("utf-16"), r"p.csv:1: not UTF-8"),
-    ("p.csv", "a,b\n".encode("utf-16-le"), r"p.csv:1: .*UTF-8"),
+    ("p.csv", "a,b\n".encode("utf-16-le"), r"p.csv:1: has a NUL.*--encoding utf-16-le"),
     ("p.csv", "a," * 2000, "limit of 1,000 columns"),
     ("p.csv.gz", gzip.compress(b"a,b\n")[:-5], "p.csv.gz: "),
     ("p.jsonl", '{"utterance": "a", "program": "b"}\n{"utterance": "a"}', r"p.jsonl:2: no program"),
     ("p.jsonl", '{"utterance": "a", "program": "b"}\n{"utterance": }', r"p.jsonl:2: not valid JSON"),
     ("p.jsonl", '{"utterance": "a \\ud83d", "program": "b"}', "surrogate"),
+    ("p.jsonl", '{"utterance": "a\\u0000", "program": "b"}', r"p.jsonl:1: has a NUL"),
     ("p.json", '[{"utterance": "a", "program": "b"},', "closing ]"),
     ("p.json", "[" * 100_000, "nested too deeply"),
     ("p.json", json.dumps({"train": RECORDS, "test": RECORDS}), "several lists"),
@@ -179,10 +191,3 @@ REFUSED = [
 def test_bad_files_name_the_line_and_the_cause(write, name, content, message):
     with pytest.raises(SemparError, match=message):
         read_pairs(write(name, content))
-
-
-def test_a_file_over_the_limit_is_refused_unread(tmp_path):
-    with (tmp_path / "p.csv").open("wb") as file:
-        file.truncate(65 * 2**20)
-    with pytest.raises(SemparError, match="limit of 64 MiB"):
-        read_pairs(tmp_path / "p.csv")

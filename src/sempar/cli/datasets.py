@@ -1,18 +1,22 @@
 """The commands that fetch, check and convert data."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 from sempar.cli import options
 from sempar.errors import SemparError
+from sempar.records import Example
+
+if TYPE_CHECKING:
+    from sempar.data.check import Report
 
 data = Typer(help="List or download the public benchmarks.", no_args_is_help=True, rich_markup_mode=None)
 
-_GROUPS_SHOWN = 5
+_FINDINGS_SHOWN = 5
 
 
 @data.command("list")
@@ -42,52 +46,72 @@ def check(
     language: options.Language = None,
     dev: options.Dev = None,
     database: options.Database = None,
+    lexicon: options.Lexicon = None,
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
+    everything: Annotated[bool, Option("--all", help="List every finding, not only the first few.")] = False,
 ) -> None:
-    """Find programs that do not parse, round-trip or run (exit status 1), duplicates and overlap."""
-    from sempar.cli.display import plain
+    """Find programs that do not parse or run (exit status 1), duplicates, overlap and stray literals."""
     from sempar.data import check as checking
     from sempar.data.dataset import load_dataset
-    from sempar.execution import get_executor
     from sempar.languages import get_language
+    from sempar.model.inputs import check_database, context_of, utterance_fault
 
     dataset = load_dataset(
         data, dev=dev, utterance_column=utterance_column, program_column=program_column, encoding=encoding
     )
     if not (language := language or dataset.language):
         raise SemparError(f"{data}: say what language the programs are in, with --language")
-    target, database = get_language(language), database or dataset.database
-    report = checking.check(dataset, target, get_executor(target.name, database) if database else None)
+    context = context_of(get_language(language), database or dataset.database, lexicon, dataset.train)
+    for example in chain(*dataset.splits.values()):
+        check_database(context, example.database, example.origin)
+    report = checking.check(dataset, context.language, context.executor, utterance_fault)
+    _show_report(report, None if everything else _FINDINGS_SHOWN)
+    if report.faults:
+        raise Exit(1)
 
-    def show(title: str, lines: Iterable[object], count: int, limit: int | None = None) -> None:
-        if count:
-            print(
-                f"  {title}: {count:,}" + (f", of which the first {limit}" if limit and count > limit else "")
-            )
-        for line in islice(lines, limit):
-            print(f"    {plain(str(line))}")
+
+def _show_report(report: "Report", limit: int | None) -> None:
+    """Faults are always listed in full. `limit` is for what may be as it should."""
+
+    def origins(groups: Iterable[Sequence[Example]]) -> list[str]:
+        return [
+            ", ".join(example.origin for example in group[:limit])
+            + (", ..." if group[:limit] != group else "")
+            for group in groups
+        ]
 
     for split in report.splits:
         print(f"{split.name}: {split.examples:,} pairs" + ("" if split.faults else ", all valid"))
-        show("do not parse", split.do_not_parse, len(split.do_not_parse))
-        show("do not round-trip", split.do_not_round_trip, len(split.do_not_round_trip))
-        show("do not run", split.do_not_run, len(split.do_not_run))
-        for title, groups in {
-            "return nothing": [(example,) for example in split.return_nothing],
-            "pairs that repeat": split.duplicates,
-            "utterances with several programs": split.contradictions,
-        }.items():
-            origins = (", ".join(example.origin for example in group[:_GROUPS_SHOWN]) for group in groups)
-            show(title, origins, len(groups), _GROUPS_SHOWN)
+        _show("utterances that cannot be read", split.unreadable)
+        _show("do not parse", split.do_not_parse)
+        _show("do not round-trip", split.do_not_round_trip)
+        _show("do not run", split.do_not_run)
+        _show("return nothing", [example.origin for example in split.return_nothing], limit)
+        _show("pairs that repeat", origins(split.duplicates), limit)
+        _show("utterances with several programs", origins(split.contradictions), limit)
+        _show("have a literal that neither the utterance nor the database supplies", split.unsupplied, limit)
+        if split.name == "train":
+            constants = [f"{literal} in {count:,} pairs" for literal, count in report.constants.items()]
+            _show("constants, which recur enough to be learnt", constants, limit)
     for overlap in report.overlaps:
         print(
             f"{overlap.later} shares {len(overlap.utterances):,} utterances with {overlap.earlier}, "
             f"{len(overlap.pairs):,} of them with the same program"
         )
-    if report.faults:
-        raise Exit(1)
+        _show("shared", [example.origin for example in overlap.utterances], limit)
+
+
+def _show(title: str, findings: Sequence[object], limit: int | None = None) -> None:
+    from sempar.cli.display import plain
+
+    shown = findings[:limit]
+    if findings:
+        more = f", of which the first {limit} (--all for the rest)" if len(shown) < len(findings) else ""
+        print(f"  {title}: {len(findings):,}{more}")
+    for finding in shown:
+        print(f"    {plain(str(finding))}")
 
 
 def convert(

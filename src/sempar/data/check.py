@@ -1,19 +1,26 @@
 """What is wrong with a dataset, found before any training."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 
 from sempar.data.dataset import Dataset
+from sempar.data.literals import Literal, Sources
 from sempar.errors import ProgramError
 from sempar.execution.base import Executor
 from sempar.grammar import Kind, TransitionSystem
 from sempar.languages import Language
+from sempar.languages.words import plain_spelling
 from sempar.progress import progress_bar
 from sempar.records import Example
 
 Group = tuple[Example, ...]
+UtteranceFault = Callable[[Language, str], str | None]
+
+LEARNABLE_FROM = 3
+"""A literal that nothing supplies is taken for a constant once this many training utterances need it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,20 +34,25 @@ class Fault:
 
 @dataclass(frozen=True, slots=True)
 class SplitReport:
-    """A group of `duplicates` repeats a pair; one of `contradictions` gives an utterance several programs."""
+    """A group of `duplicates` repeats a pair; one of `contradictions` gives an utterance several programs.
+
+    `unsupplied` names the pairs with a literal that a parser can neither copy nor learn.
+    """
 
     name: str
     examples: int
+    unreadable: tuple[Fault, ...]
     do_not_parse: tuple[Fault, ...]
     do_not_round_trip: tuple[Fault, ...]
     do_not_run: tuple[Fault, ...]
     return_nothing: Group
     duplicates: tuple[Group, ...]
     contradictions: tuple[Group, ...]
+    unsupplied: tuple[Fault, ...]
 
     @property
     def faults(self) -> tuple[Fault, ...]:
-        return self.do_not_parse + self.do_not_round_trip + self.do_not_run
+        return self.unreadable + self.do_not_parse + self.do_not_round_trip + self.do_not_run
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,17 +67,25 @@ class Overlap:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """`constants` are the literals that a parser must learn, and how many utterances teach each."""
+
     splits: tuple[SplitReport, ...]
     overlaps: tuple[Overlap, ...]
+    constants: Mapping[Literal, int]
 
     @property
     def faults(self) -> tuple[Fault, ...]:
         return tuple(fault for split in self.splits for fault in split.faults)
 
 
-def check(dataset: Dataset, language: Language, executor: Executor | None = None) -> Report:
-    """Programs are run only if there is an `executor`."""
-    checker = _Checker(language, executor)
+def check(
+    dataset: Dataset,
+    language: Language,
+    executor: Executor | None = None,
+    utterance_fault: UtteranceFault = lambda language, utterance: None,
+) -> Report:
+    """Programs are run only if there is an `executor`. `utterance_fault` says why one cannot be read."""
+    checker = _Checker(dataset.train, language, executor, utterance_fault)
     splits = dataset.splits
     reports = tuple(checker.split(name, examples) for name, examples in splits.items())
     overlaps = []
@@ -74,26 +94,37 @@ def check(dataset: Dataset, language: Language, executor: Executor | None = None
             overlaps.append(
                 Overlap(earlier, later, utterances, _shared(splits[earlier], utterances, checker.pair))
             )
-    return Report(reports, tuple(overlaps))
+    return Report(reports, tuple(overlaps), checker.constants)
 
 
 class _Checker:
-    def __init__(self, language: Language, executor: Executor | None) -> None:
+    def __init__(
+        self, train: Group, language: Language, executor: Executor | None, utterance_fault: UtteranceFault
+    ) -> None:
         self.language = language
         self.system = TransitionSystem(language.grammar)
         self.key = cache(language.key)
         self.executor = executor
+        self.utterance_fault = utterance_fault
+        self.lacking = cache(Sources(language, executor).lack)
+        needs = dict.fromkeys((literal, _question(each)) for each in train for literal in self.lacking(each))
+        counts = Counter(literal for literal, _ in needs).most_common()
+        self.constants = {literal: count for literal, count in counts if count >= LEARNABLE_FROM}
 
     def pair(self, example: Example) -> Hashable:
         return _question(example), self.key(example.program)
 
     def split(self, name: str, examples: Sequence[Example]) -> SplitReport:
-        unparsed, changed, failed, empty = [], [], [], []
+        unreadable, unparsed, changed, failed, empty, unsupplied = [], [], [], [], [], []
         with progress_bar(f"Checking {name}", len(examples)) as advance:
             for example in examples:
+                if reason := self.utterance_fault(self.language, example.utterance):
+                    unreadable.append(Fault(example, reason))
                 try:
                     if reason := self._round_trip(example):
                         changed.append(Fault(example, reason))
+                    if rare := [str(each) for each in self.lacking(example) if each not in self.constants]:
+                        unsupplied.append(Fault(example, ", ".join(rare)))
                 except ProgramError as error:
                     unparsed.append(Fault(example, str(error)))
                 if self.executor:
@@ -106,6 +137,7 @@ class _Checker:
         return SplitReport(
             name=name,
             examples=len(examples),
+            unreadable=tuple(unreadable),
             do_not_parse=tuple(unparsed),
             do_not_round_trip=tuple(changed),
             do_not_run=tuple(failed),
@@ -114,6 +146,7 @@ class _Checker:
             contradictions=tuple(
                 group for group in _repeated(examples, _question) if len(set(map(self.pair, group))) > 1
             ),
+            unsupplied=tuple(unsupplied),
         )
 
     def _round_trip(self, example: Example) -> str | None:
@@ -134,7 +167,7 @@ class _Checker:
 
 def _question(example: Example) -> Hashable:
     # Case is kept: "print x" and "print X" rightly have different programs.
-    return " ".join(example.utterance.split()), example.database
+    return " ".join(plain_spelling(example.utterance).split()), example.database
 
 
 def _repeated(examples: Iterable[Example], key: Callable[[Example], Hashable]) -> tuple[Group, ...]:

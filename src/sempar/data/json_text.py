@@ -10,6 +10,9 @@ from typing import Any
 from sempar.data.text import joined, name_of, read_lines
 from sempar.errors import SemparError
 
+MAX_MARKS = 5_000_000
+"""Commas and opening brackets. They bound the values, which take far more memory than their text."""
+
 _DECODER = json.JSONDecoder(strict=False)
 _ARRAY_OF_RECORDS = re.compile(r"\s*\[(?=\s*[\[{\]])")
 _SPREAD = re.compile(r"\s*(\[|\{\s*$)")  # an array, or an object that is laid out over several lines
@@ -29,6 +32,7 @@ def stream_records(lines: Iterable[tuple[str, str]], path: str | Path) -> Iterat
         return
     for origin, line in chain(head, lines):
         if line.strip():
+            _check_marks(line, origin)
             try:
                 value = _DECODER.decode(line)
             except (ValueError, RecursionError) as error:
@@ -42,6 +46,7 @@ def read_records(path: str | Path) -> Iterator[tuple[str, Any]]:
 
 def json_records(text: str, name: str) -> Iterator[tuple[str, Any]]:
     """The origin and value of each item in an array of records, or in a run of values like JSON Lines."""
+    _check_marks(text, name)
     array = _ARRAY_OF_RECORDS.match(text)
     end, counted, line = array.end() if array else 0, 0, 1
     while (start := _skip_gap(text, end)) < len(text):
@@ -59,6 +64,13 @@ def json_records(text: str, name: str) -> Iterator[tuple[str, Any]]:
         yield f"{name}:{line}", value
     if array:
         raise SemparError(f"{name}:{line}: not valid JSON: the file ends before its closing ]")
+
+
+def _check_marks(text: str, origin: str) -> None:
+    if len(text) > MAX_MARKS and sum(map(text.count, ",[{")) > MAX_MARKS:
+        raise SemparError(
+            f"{origin}: the JSON is over the limit of {MAX_MARKS:,} commas and opening brackets"
+        )
 
 
 def _skip_gap(text: str, start: int) -> int:

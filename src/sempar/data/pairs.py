@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import unicodedata
 from pathlib import Path
 
 from sempar.data.tables.columns import Columns, Wanted
@@ -41,7 +42,18 @@ def read_pairs(
         examples = [_example(row, columns) for row in _body(rows, columns)]
     if not examples:
         raise SemparError(f"{name_of(path)}: the file holds no pairs")
+    if decomposed := [example for example in examples if _is_decomposed(example.program)]:
+        log.warning(
+            "%s: accents are stored apart from their letters (NFD) in %d of the programs. They are kept so, "
+            "and will not match the same words as typed; save the file as NFC unless that is meant",
+            decomposed[0].origin,
+            len(decomposed),
+        )
     return examples
+
+
+def _is_decomposed(text: str) -> bool:
+    return len(unicodedata.normalize("NFC", text)) < len(text)
 
 
 def _read_rows(path: Path, suffix: str, wanted: Wanted, encoding: str | None) -> list[Row]:
@@ -86,5 +98,7 @@ def _example(row: Row, columns: Columns) -> Example:
         raise SemparError(f"{row.origin}: no {missing} beside {found!r}; complete the row or remove it")
     if _SURROGATE.search(utterance + program):
         raise SemparError(f"{row.origin}: half of a surrogate pair, so a character was cut in two")
+    if "\0" in utterance + program:
+        raise SemparError(f"{row.origin}: has a NUL character; remove it")
     database = None if columns.database is None else row.cell(columns.database).strip()
     return Example(utterance, program, database or None, row.origin)

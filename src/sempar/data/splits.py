@@ -4,12 +4,13 @@ import random
 from collections.abc import Iterable
 
 from sempar.errors import SemparError
+from sempar.languages.words import plain_spelling
 from sempar.records import Example
 
 
 def utterance_key(utterance: str) -> str:
-    """Equal for utterances that differ only in case and spacing."""
-    return "".join(utterance.casefold().split())
+    """Equal for utterances that differ only in case, spacing, or how accents and quotes are typed."""
+    return "".join(plain_spelling(utterance).casefold().split())
 
 
 def folds(examples: Iterable[Example], count: int, seed: int) -> list[tuple[list[Example], list[Example]]]:

@@ -1,4 +1,4 @@
-"""Text files as numbered lines. The one place where bytes become text."""
+"""Text files, whole or as numbered lines. The one place where bytes become text."""
 
 import gzip
 import io
@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import Any
 
 from sempar.errors import SemparError
 
@@ -17,6 +17,11 @@ MAX_FILE_BYTES = 64 * 2**20
 
 STANDARD_INPUT = "-"
 
+_ADVICE = (
+    "save the file as UTF-8 or, for pairs, name its encoding: "
+    "--encoding cp1252 for Excel's CSV, --encoding utf-16 for its Unicode text"
+)
+
 
 def name_of(path: str | Path) -> str:
     return "standard input" if str(path) == STANDARD_INPUT else str(path)
@@ -25,49 +30,66 @@ def name_of(path: str | Path) -> str:
 def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[tuple[str, str]]:
     """Each line's origin, `file:line`, and its text without the line end."""
     name, number = name_of(path), 0
-    try:
-        with _opened(path, encoding or "utf-8") as file:
+    with _opened(path) as data:
+        file = io.TextIOWrapper(data, encoding or "utf-8")
+        try:
             while line := file.readline(MAX_LINE_CHARACTERS + 1):
                 number += 1
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise SemparError(f"{name}:{number}: the line is over {MAX_LINE_CHARACTERS:,} characters")
-                if "\0" in line:
-                    raise SemparError(
-                        f"{name}:{number}: has a NUL byte; save it as text with the encoding UTF-8"
-                    )
+                _check_nul(line, name, number)
                 # Files joined with `cat` have byte-order marks beyond the first line.
                 yield f"{name}:{number}", line.removesuffix("\n").removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        number += error.object.count(b"\n", 0, error.start) + 1
-        raise SemparError(
-            f"{name}:{number}: not {error.encoding.upper()} text (byte 0x{error.object[error.start]:02x}); "
-            "save the file as UTF-8 or, for pairs, name its encoding with --encoding"
-        ) from None
-    except (LookupError, UnicodeError, EOFError, zlib.error) as error:
-        raise SemparError(f"{name}: {error}") from None
-    except OSError as error:
-        raise SemparError(f"{name}: {error.strerror or error}") from None
-
-
-@contextmanager
-def _opened(path: str | Path, encoding: str) -> Iterator[IO[str]]:
-    if str(path) == STANDARD_INPUT:
-        piped = io.TextIOWrapper(sys.stdin.buffer, encoding)
-        try:
-            yield piped
+        except UnicodeDecodeError as error:
+            raise _not_text(error, name, number + 1, encoding) from None
         finally:
-            piped.detach()  # or standard input would be closed with it
-    else:
-        opener = gzip.open if str(path).endswith(".gz") else open
-        with opener(path, "rt", encoding=encoding) as file:
-            yield file
+            if not file.closed:
+                file.detach()  # or standard input would be closed with it
 
 
 def read_text(path: str | Path, encoding: str | None = None) -> str:
     """A whole file, with `\\n` at the end of each line."""
-    if Path(path).is_file():
-        check_size(path, Path(path).stat().st_size)
-    return joined(read_lines(path, encoding), path)
+    name = name_of(path)
+    with _opened(path) as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+        check_size(path, len(data))
+        try:
+            text = io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8").read()
+        except UnicodeDecodeError as error:
+            raise _not_text(error, name, 1, encoding) from None
+    _check_nul(text, name, 1)
+    text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+@contextmanager
+def _opened(path: str | Path) -> Iterator[Any]:
+    """The bytes of a file, a gzipped file or standard input. Whatever stops them being read is explained."""
+    try:
+        if str(path) == STANDARD_INPUT:
+            yield sys.stdin.buffer
+        else:
+            with (gzip.open if str(path).endswith(".gz") else open)(path, "rb") as file:
+                yield file
+    except (LookupError, UnicodeError, EOFError, zlib.error) as error:
+        raise SemparError(f"{name_of(path)}: {error}") from None
+    except OSError as error:
+        raise SemparError(f"{name_of(path)}: {error.strerror or error}") from None
+
+
+def _not_text(error: UnicodeDecodeError, name: str, first_line: int, encoding: str | None) -> SemparError:
+    line = first_line + error.object.count(b"\n", 0, error.start)
+    byte = error.object[error.start]
+    return SemparError(f"{name}:{line}: not {encoding or 'UTF-8'} text (byte 0x{byte:02x}); {_ADVICE}")
+
+
+def _check_nul(text: str, name: str, first_line: int) -> None:
+    if (position := text.find("\0")) >= 0:
+        line = first_line + text.count("\n", 0, position)
+        raise SemparError(
+            f"{name}:{line}: has a NUL byte; remove it or, if the file is UTF-16, "
+            "save it as UTF-8 or, for pairs, give --encoding utf-16-le"
+        )
 
 
 def joined(lines: Iterable[tuple[str, str]], path: str | Path) -> str:

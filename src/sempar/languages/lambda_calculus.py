@@ -5,6 +5,7 @@ import re
 from sempar.errors import ProgramError
 from sempar.grammar import Tree, Value
 from sempar.languages.base import MAX_NESTING, NO_SLOTS, Language, Slots, Utterance, check_length
+from sempar.languages.words import LETTER, split_words, word_pattern
 
 _ASDL = """
 expr = Variable(variable name)
@@ -30,7 +31,7 @@ _SIGNS = {"Equal": "=", "Less": "<", "Greater": ">"}
 _GENERAL = ("Variable", "Constant", "Apply")
 _ATOM = re.compile(r"[^\s()]+")
 _TOKEN = re.compile(r"[()]|[^\s()]+")
-_WORD = re.compile(r"\w+(?:['.:-]\w+)*|\S")
+_WORD = word_pattern(rf"{LETTER}+(?:['.:-]{LETTER}+)*")
 
 
 class LambdaCalculus(Language):
@@ -42,7 +43,7 @@ class LambdaCalculus(Language):
         return _ASDL
 
     def read(self, utterance: str) -> Utterance:
-        return Utterance(tuple(_WORD.findall(utterance)))
+        return Utterance(split_words(utterance, _WORD))
 
     def tokens(self, program: str, slots: Slots = NO_SLOTS) -> list[str]:
         tokens = _TOKEN.findall(program)

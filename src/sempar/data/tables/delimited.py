@@ -1,26 +1,43 @@
 """CSV and TSV. `csv.Sniffer` is of no use here: programs are full of commas, semicolons and quotes."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
 from sempar.data.tables.columns import HEADER_ROWS, Wanted
-from sempar.data.tables.rows import Row, collect
+from sempar.data.tables.rows import MAX_CELLS, Row, collect
 from sempar.errors import SemparError
+
+MAX_LINE_CHARACTERS = 2**20
 
 _SEPARATORS = "\t,;|"
 _SAMPLE_CHARACTERS = 200_000
+_LINE = re.compile(r".*\n|.+")
+_LONG_LINE = re.compile(rf"^.{{{MAX_LINE_CHARACTERS + 1}}}", re.MULTILINE)
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _QUOTED_CELL = re.compile(rf"(?<![^\t\n]){_QUOTED}(?![^\t\n])")
 
 
 def read_delimited(text: str, name: str, wanted: Wanted) -> list[Row]:
+    _check_lines(text, name)
     separator = _separator(text[:_SAMPLE_CHARACTERS], wanted)
     if separator == "\t" and not _is_quoted(text):
         return collect(_split(text, name))
     return collect(_parse(text, name, separator))
+
+
+def _check_lines(text: str, name: str) -> None:
+    """Before any cells are made, since they take far more memory than their text."""
+    if long := _LONG_LINE.search(text):
+        line = text.count("\n", 0, long.start()) + 1
+        raise SemparError(f"{name}:{line}: the line is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+    if text.count("\n") + text.count("\t") > MAX_CELLS:
+        raise SemparError(f"{name}: more than the limit of {MAX_CELLS:,} cells")
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in _LINE.finditer(text))
 
 
 def _separator(sample: str, wanted: Wanted) -> str:
@@ -57,12 +74,12 @@ def _is_quoted(text: str) -> bool:
 
 
 def _split(text: str, name: str) -> Iterator[Row]:
-    for number, line in enumerate(io.StringIO(text), 1):
+    for number, line in enumerate(_lines(text), 1):
         yield Row(f"{name}:{number}", line.removesuffix("\n").split("\t"))
 
 
 def _parse(text: str, name: str, separator: str, strict: bool = True) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:

@@ -14,6 +14,7 @@ from sempar.errors import SemparError
 from sempar.progress import log
 
 MAX_UNPACKED_BYTES = 2 * MAX_FILE_BYTES
+MAX_ELEMENTS = 5_000_000
 _LAST_ROW = 2**20
 
 
@@ -40,14 +41,31 @@ def _sheets(path: Path) -> list[tuple[str, list[Row]]]:
     import openpyxl  # slow to import, and rarely needed
 
     check_size(path, path.stat().st_size)
-    with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise SemparError(f"{path}: unpacked, it is over the limit of {MAX_UNPACKED_BYTES // 2**20} MiB")
+    _check_contents(path)
     with (
         warnings.catch_warnings(action="ignore"),  # about styles and extensions
         closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
     ):
         return [(sheet.title, collect(_rows(sheet, path))) for sheet in book.worksheets]
+
+
+def _check_contents(path: Path) -> None:
+    """By unpacking it a piece at a time, since the sizes that an archive records may be false."""
+    size = elements = 0
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile("it is not compressed as workbooks are")
+            member.file_size = 2 * MAX_UNPACKED_BYTES
+            with archive.open(member) as file:
+                while piece := file.read(2**20):
+                    size += len(piece)
+                    elements += piece.count(b"<") - piece.count(b"</")
+                    if size > MAX_UNPACKED_BYTES or elements > MAX_ELEMENTS:
+                        raise SemparError(
+                            f"{path}: unpacked, it is over the limit of {MAX_UNPACKED_BYTES // 2**20} MiB "
+                            f"or {MAX_ELEMENTS:,} XML elements; save the pairs as CSV"
+                        )
 
 
 def _rows(sheet: Any, path: Path) -> Iterator[Row]:

@@ -13,11 +13,14 @@ from sempar.languages.prolog.reader import read_program
 from sempar.languages.prolog.splicing import QuerySplicer
 from sempar.languages.prolog.terms import with_canonical_variables
 from sempar.languages.prolog.writer import close_up, is_plain, quoted_tokens, write
+from sempar.languages.words import LETTER, plain_spelling, split_words, word_pattern
 
 _INITIALS = re.compile(r"\b[a-z](?:\.[a-z])+\b\.?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 # The facts spell names as in "st. louis" and "winston-salem", so those must stay whole to be copied.
-_QUESTION_WORD = re.compile(r"\bst\.(?=\s*\w)|\d+\.\d+|'s\b|\w+(?:-\w+)*|[^\s,]")
+_QUESTION_WORD = word_pattern(rf"\bst\.(?=\s*\w)|\d+\.\d+|'s\b|{LETTER}+(?:-{LETTER}+)*")
+_COMMAS = frozenset(",，、،")
+_ENDS = frozenset("?.!？。！؟।")
 
 
 class Prolog(Language):
@@ -85,9 +88,10 @@ class Geoquery(Prolog):
 
     def read(self, utterance: str) -> Utterance:
         """As the data has it: lower case, no commas, and one question mark at the end."""
-        text = _THOUSANDS.sub("", utterance.lower().replace("’", "'"))
-        words = _QUESTION_WORD.findall(_INITIALS.sub(lambda match: match[0].replace(".", ""), text))
-        while words and words[-1] in ("?", ".", "!"):
+        text = _THOUSANDS.sub("", plain_spelling(utterance).lower())
+        text = _INITIALS.sub(lambda match: match[0].replace(".", ""), text)
+        words = [word for word in split_words(text, _QUESTION_WORD) if word not in _COMMAS]
+        while words and words[-1] in _ENDS:
             words.pop()
         return Utterance((*words, "?") if words else ())
 

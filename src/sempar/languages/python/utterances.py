@@ -1,25 +1,41 @@
 """An utterance as words, with slots for what it quotes."""
 
 import re
+import unicodedata
 from collections.abc import Callable
+
+import regex
 
 from sempar.languages.base import Utterance
 from sempar.languages.python.literals import is_identifier, string_value
 from sempar.languages.python.names import Literals, escape
+from sempar.languages.words import LETTER, split_words, word_pattern
 
+# Arabic writes "and" and "with" onto what follows, even a quote mark.
+_NEIGHBOUR = rf"(?:(?!\p{{Arabic}}){LETTER})"
 # A quote opens after a space or a mark and closes before one, which rules out apostrophes.
 # The bound keeps a text full of unclosed quotes from taking quadratic time.
-_PIECE = re.compile(
+_QUOTED = regex.compile(
     r"""
-      (?P<ticks>`{1,3}) (?P<code>[^`]{1,1000}) `{1,3}
-    | (?<![\w`]) (?!(?<=[])}'"])'s\b) (?P<prefix>(?i:br|rb|[bru])?)
-      (?: (?P<triple>'''|\"\"\") (?P<long>.{1,1000}?) (?P=triple)
-        | (?P<quote>['"]) (?P<escaped>(?:\\.|[^\\]){0,1000}?) (?P=quote) (?!\w|(?P=quote))
-        | (?P<mark>['"]) (?P<plain>.{1,1000}?) (?P=mark) (?!\w)
-        | [‘“] (?P<curly>.{0,1000}?) [’”] (?!\w) )
-    | (?P<word> [0-9]+ (?:\.[0-9]+)? [eE][-+][0-9]+\b | (?<![\w.]) [0-9]*\.[0-9]+\w* | \w+ | \S )
-    """,
-    re.VERBOSE | re.DOTALL,
+      `{1,3} (?P<code>[^`]{1,1000}) `{1,3}
+    | (?=[bruBRU'"‘’‚“”„]) (?<!NEIGHBOUR|`) (?!(?<=[])}'"’”])['’]s\b) (?P<prefix>(?i:br|rb|[bru])?)
+      (?: (?P<triple>'''|\"\"\") (?P<text>.{1,1000}?) (?P=triple)
+        | (?P<quote>['"]) (?P<text>(?:\\.|[^\\]){0,1000}?) (?P=quote) (?!NEIGHBOUR|(?P=quote))
+        | (?: (?P<mark>['"]) (?P<text>.{1,1000}?) (?P=mark)
+            | [‘’‚] (?P<text>[^‘]{0,1000}?) [’‘]
+            | [“”„] (?P<text>[^“]{0,1000}?) [”“]
+            # An editor may have curled only one of the two.
+            | ['‘] (?P<text>[^'‘’]{1,1000}+) ['’]
+            | ["“] (?P<text>[^"“”]{1,1000}+) ["”]
+          ) (?!NEIGHBOUR) )
+    | « \s (?P<text>[^«»]{1,1000}) \s »  # as French pads them
+    | [«»] (?P<text>[^«»]{0,1000}) [»«]
+    | 「 (?P<text>[^」]{0,1000}) 」 | 『 (?P<text>[^』]{0,1000}) 』 | ＂ (?P<text>[^＂]{0,1000}) ＂
+    """.replace("NEIGHBOUR", _NEIGHBOUR),
+    regex.VERBOSE | regex.DOTALL,
+)
+_WORD = word_pattern(
+    rf"[0-9]+(?:\.[0-9]+)?[eE][-+][0-9]+(?!{LETTER})|(?<!{LETTER}|\.)[0-9]*\.[0-9]+{LETTER}*|{LETTER}+"
 )
 _STRING = re.compile(r"""(?i:(br|rb|[bru]?))(['"])((?:\\.|(?!\2)[^\\])*)\2""", re.DOTALL)
 
@@ -28,29 +44,29 @@ def read_utterance(utterance: str, is_expression: Callable[[str], bool]) -> Utte
     words: list[str] = []
     names: dict[str, str] = {}
     counts = {"str": 0, "var": 0}
-    for piece in _PIECE.finditer(utterance):
-        if piece["word"]:
-            words.append(escape(piece["word"]))
-            continue
+    end = 0
+    for piece in _QUOTED.finditer(utterance):
+        words += map(escape, split_words(utterance[end : piece.start()], _WORD))
+        end = piece.end()
         kind, text = _literal(piece, "raw" in words[-2:], is_expression)
         if text not in names:
             names[text] = f"{kind}_{counts[kind]}"
             counts[kind] += 1
         words.append(names[text])
+    words += map(escape, split_words(utterance[end:], _WORD))
     slots = Literals({name: text for text, name in names.items()})
     plain = set(words) - slots.keys()
     slots.spoken = {name for name, text in slots.items() if name.startswith("str") and text in plain}
     return Utterance(tuple(words), slots)
 
 
-def _literal(piece: re.Match[str], is_raw: bool, is_expression: Callable[[str], bool]) -> tuple[str, str]:
+def _literal(piece: regex.Match[str], is_raw: bool, is_expression: Callable[[str], bool]) -> tuple[str, str]:
     """The kind of slot for a quoted span, and its text."""
     code = piece["code"]
     if code is None:
-        content = next(text for text in piece.group("long", "escaped", "plain", "curly") if text is not None)
-        return "str", string_value(content, "r" if is_raw else piece["prefix"])
+        return "str", string_value(piece["text"], "r" if is_raw else piece["prefix"] or "")
     if string := _STRING.fullmatch(code):
         return "str", string_value(string[3], string[1])
-    if is_identifier(code.strip()):
-        return "var", code.strip()
+    if is_identifier(name := unicodedata.normalize("NFC", code.strip())):
+        return "var", name
     return ("var", code) if is_expression(code) else ("str", string_value(code))

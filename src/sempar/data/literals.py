@@ -1,0 +1,96 @@
+"""The strings and numbers in programs that a parser has nowhere to take from.
+
+Programs are read as plain text, so this works for any language that quotes its strings in the usual way.
+"""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cache
+from typing import NamedTuple
+
+from sempar.execution.base import Executor
+from sempar.execution.sqlite import SqliteExecutor
+from sempar.languages import Language
+from sempar.languages.base import MAX_PROGRAM_CHARACTERS
+from sempar.languages.sql_tokens import quote
+from sempar.languages.words import split_words
+from sempar.records import Example
+
+_LITERAL = re.compile(
+    r"""(?<!\w) (?:[bfru]{1,2})? (?P<mark>'''(?!')|\"\"\"|'|")
+            (?P<string> (?: \\. | (?P=mark){2} | (?!(?P=mark)) [^\\] )*+ ) (?P=mark)
+      | (?<![\w$?.]) (?P<number> [0-9]++(?:\.[0-9]++)? | \.[0-9]++ ) (?!\w)""",
+    re.VERBOSE | re.DOTALL,
+)
+_NUMBER = re.compile(r"[0-9]*\.?[0-9]+")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_ESCAPED_MARK = re.compile(r"""\\(['"\\])""")
+
+
+class Literal(NamedTuple):
+    """`text` is without its quotes and their escapes."""
+
+    text: str
+    is_number: bool
+
+    def __str__(self) -> str:
+        return self.text if self.is_number else repr(self.text)
+
+
+class Sources:
+    """The utterance, its slots, and a SQLite database if there is one."""
+
+    def __init__(self, language: Language, executor: Executor | None) -> None:
+        self._language = language
+        self._executor = executor
+        self._in_database = cache(self._look_up)
+
+    def lack(self, example: Example) -> list[Literal]:
+        """The program's literals that none of the sources supplies, each once."""
+        if not (literals := dict.fromkeys(_literals(example.program[:MAX_PROGRAM_CHARACTERS]))):
+            return []
+        slots = self._language.read(example.utterance).slots
+        texts = [example.utterance, _THOUSANDS.sub("", example.utterance), *slots.values()]
+        texts += [literal.text for value in slots.values() for literal in _literals(value)]
+        phrases = "\n".join(map(_phrase, texts))
+        # Programs need 0 and 1 unasked, as in `LIMIT 1` and `x[0]`.
+        numbers = {0, 1, *map(Decimal, _NUMBER.findall(phrases + example.utterance))}
+
+        def is_said(literal: Literal) -> bool:
+            if literal.is_number:
+                return Decimal(literal.text) in numbers
+            return not (text := literal.text.strip("% ")) or _phrase(text) in phrases
+
+        return [
+            each for each in literals if not is_said(each) and not self._in_database(each, example.database)
+        ]
+
+    def _look_up(self, literal: Literal, database: str | None) -> bool:
+        if not isinstance(executor := self._executor, SqliteExecutor):
+            return False
+        # In SQL, "price" may be a column's name.
+        if literal.text.lower() in map(str.lower, executor.names(database)):
+            return True
+        # `IN` converts nothing, and columns hold numbers as text and the other way round.
+        values = [quote(literal.text, "'"), *([literal.text] if _NUMBER.fullmatch(literal.text) else [])]
+        for table, columns in executor.schema(database).items():
+            names = ", ".join(quote(column.name) for column in columns.values())
+            test = " OR ".join(f"{value} IN ({names})" for value in values)
+            if executor.run(f"SELECT 1 FROM {quote(table)} WHERE {test} LIMIT 1", database).answer:
+                return True
+        return False
+
+
+def _literals(program: str) -> Iterator[Literal]:
+    for found in _LITERAL.finditer(program):
+        if found["number"]:
+            yield Literal(found["number"], is_number=True)
+        else:
+            text = found["string"].replace(2 * found["mark"], found["mark"])
+            yield Literal(_ESCAPED_MARK.sub(r"\1", text), is_number=False)
+
+
+def _phrase(text: str) -> str:
+    """A form in which one text is within another only as whole words."""
+    return f" {' '.join(split_words(text)).casefold()} "
