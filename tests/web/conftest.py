@@ -1,7 +1,14 @@
 import shutil
+import sqlite3
+from contextlib import ExitStack, closing
+from threading import Thread
 
+import httpx
 import pytest
 from playwright.sync_api import sync_playwright
+
+import sempar
+from sempar.web.server import address_of, listen, server_for
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -22,3 +29,40 @@ def page(browser):
         page.on("pageerror", errors.append)
         yield page
     assert not errors
+
+
+@pytest.fixture
+def serve():
+    """Starts a server on a free loopback port, and gives a client of it."""
+
+    def serve(model, token=None):
+        listener = stack.enter_context(listen("127.0.0.1", 0))
+        server = server_for(model, listener, token)
+        thread = Thread(target=server.run, args=[[listener]])
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(vars(server).update, should_exit=True, force_exit=True)
+        client = httpx.Client(base_url=address_of(listener), timeout=60, trust_env=False, verify=False)
+        return stack.enter_context(client)
+
+    with ExitStack() as stack:
+        yield serve
+
+
+@pytest.fixture(scope="session")
+def databases(tmp_path_factory):
+    """A folder that holds `shop`, beside a database that no request should reach."""
+    folder = tmp_path_factory.mktemp("served") / "databases"
+    folder.mkdir()
+    for path in (folder / "shop.sqlite", folder.parent / "secret.sqlite"):
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("CREATE TABLE item (name TEXT, price INTEGER)")
+            rows = [("tea", 3), ("<img src=x onerror=alert(1)>", 2**53 + 1), (None, 5)]
+            database.executemany("INSERT INTO item VALUES (?, ?)", rows)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sql_model(databases):
+    """It has no parser, and built-in weights."""
+    return sempar.tune([], language="sql", database=databases)

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sempar.cli import datasets, parsing, training
+from sempar.cli import datasets, parsing, serving, training
 from sempar.errors import SemparError
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for command in (
     parsing.evaluate,
     datasets.convert,
     parsing.execute,
+    serving.serve,
 ):
     app.command()(command)
 

@@ -1,0 +1,42 @@
+"""The command that puts a model behind HTTP."""
+
+import os
+import re
+from contextlib import suppress
+from importlib.util import find_spec
+from typing import Annotated
+
+from typer import Option
+
+import sempar
+from sempar.cli import options
+from sempar.errors import SemparError
+
+
+def serve(
+    model: options.ModelFolder,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    database: options.Database = None,
+    token: Annotated[
+        str | None, Option(help="A bearer token that requests must carry. The default is $SEMPAR_TOKEN.")
+    ] = None,
+) -> None:
+    """Serve an HTTP API and a playground."""
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise SemparError('serving needs FastAPI and uvicorn: pip install ".[serve]"')
+    # Typer would take an empty variable for an unset one, and so leave the server open.
+    token = os.environ.get("SEMPAR_TOKEN") if token is None else token
+    if token is not None and not re.fullmatch(r"[!-~]+", token):
+        raise SemparError("the token must be printable ASCII with no spaces, and not empty")
+    from sempar.progress import log
+    from sempar.web.server import address_of, listen, server_for
+
+    with listen(host, port) as listener:
+        loaded = sempar.load(model, database=database)
+        server = server_for(loaded, listener, token)
+        if loaded.parser is None:
+            log.info("note: this model has no parser, so it answers /rerank and not /parse")
+        with suppress(KeyboardInterrupt):
+            print(f"Serving at {address_of(listener)} (Ctrl-C stops it)", flush=True)
+            server.run([listener])

@@ -1,0 +1,100 @@
+"""The API's shapes, for its OpenAPI schema. Bodies are checked by the reader of candidate files."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import models_json_schema
+
+from sempar.parsers.options import MAX_BEAM
+
+_REFERENCE = "#/components/schemas/{model}"
+
+
+class RerankOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    threshold: float | None = Field(None, ge=0, le=1, description="Set `abstain` below this confidence.")
+
+
+class ParseOptions(RerankOptions):
+    k: int | None = Field(None, ge=1, le=MAX_BEAM, description="How many candidates to give at most.")
+    rerank: bool = Field(True, description="False keeps the parser's order.")
+
+
+class ParseRequest(BaseModel):
+    """Other keys pass through."""
+
+    model_config = ConfigDict(extra="allow")
+
+    utterance: str
+    id: str | int | None = None
+    reference: str | None = Field(None, description="Passed through, and never read.")
+    database: str | None = Field(None, description="A name within the server's folder of databases.")
+
+
+class Candidate(BaseModel):
+    """Other keys pass through."""
+
+    model_config = ConfigDict(extra="allow")
+
+    program: str
+    score: float | None = Field(None, description="The generator's natural-log probability.")
+    features: dict[str, float | bool | None] | None = None
+
+
+class RerankRequest(ParseRequest):
+    """Other keys pass through."""
+
+    candidates: list[str | Candidate]
+
+
+class RankedCandidate(Candidate):
+    index: int | None = Field(None, description="The position before reranking.")
+    rerank_score: float | None = None
+
+
+class Ranked(ParseRequest):
+    candidates: list[RankedCandidate] = Field(description="Best first.")
+    confidence: float | None = Field(None, description="The chance that the first candidate is right.")
+    abstain: bool | None = Field(None, description="Whether the confidence is below `threshold`.")
+
+
+class Parsed(Ranked):
+    answer: list[Any] | None = Field(None, description="With a database: the first candidate's result.")
+    error: str | None = Field(None, description="With a database: why the first candidate failed.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    language: str
+    parses: bool = Field(description="False for a model that only reranks.")
+    executes: bool = Field(description="Whether there is a database.")
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": Refusal, "description": description}
+    for status, description in {
+        401: "The server has a token, and the request lacks it.",
+        403: "Another site's page sent the request.",
+        413: "The body is too large.",
+        422: "Bad input.",
+        429: "Too many requests are waiting.",
+    }.items()
+}
+
+
+def body_of(shape: type[BaseModel]) -> dict[str, Any]:
+    schema = {"$ref": _REFERENCE.format(model=shape.__name__)}
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+def body_schemas() -> dict[str, Any]:
+    """What `body_of` refers to. FastAPI lists only the bodies that it reads itself."""
+    shapes = ParseRequest, RerankRequest
+    return models_json_schema([(shape, "validation") for shape in shapes], ref_template=_REFERENCE)[1][
+        "$defs"
+    ]

@@ -1,0 +1,42 @@
+"""A model on a port."""
+
+import ipaddress
+import os
+import socket
+
+import uvicorn
+
+from sempar.errors import SemparError
+from sempar.model.model import Model
+from sempar.progress import log
+from sempar.web.app import create_app
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+    except (socket.gaierror, UnicodeError):
+        raise SemparError(f"--host {host!r} is neither an address nor a known name") from None
+    try:
+        listener = socket.create_server(address, family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise SemparError(f"cannot listen on {host}:{port}: {cause}. Give another --port or --host") from None
+    # asyncio does this only for sockets of its own making. Without it, each answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def server_for(model: Model, listener: socket.socket, token: str | None = None) -> uvicorn.Server:
+    """Start it with `run([listener])`."""
+    local = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    if not local and not token:
+        log.warning("there is no token, so anyone who can reach this port can use the model and its database")
+    # A page that rebinds its name to this machine still lacks the token.
+    app = create_app(model, token, {"localhost"} if local and not token else None)
+    return uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))

@@ -1,0 +1,59 @@
+"""What the API's routes ask of the model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sempar.data.candidates import to_line
+from sempar.errors import SemparError
+from sempar.model.answers import answered
+from sempar.model.inputs import check_database, utterance_fault
+from sempar.model.model import Model
+from sempar.records import CandidateList
+
+
+@dataclass(frozen=True)
+class Parse:
+    model: Model
+    k: int | None = None
+    rerank: bool = True
+    threshold: float | None = None
+
+    def check(self, listed: CandidateList) -> None:
+        if fault := utterance_fault(self.model.context.language, listed.utterance):
+            raise SemparError(fault)
+        require_database(self.model, listed.database)
+
+    def answer(self, lists: Sequence[CandidateList]) -> list[str]:
+        parsed = self.model.parse_all(lists, k=self.k, rerank=self.rerank, threshold=self.threshold)
+        return [to_line(answered(listed, self.model.context.executor)) for listed in parsed]
+
+
+@dataclass(frozen=True)
+class Rerank:
+    model: Model
+    threshold: float | None = None
+
+    def check(self, listed: CandidateList) -> None:
+        require_database(self.model, listed.database)
+
+    def answer(self, lists: Sequence[CandidateList]) -> list[str]:
+        return [to_line(listed) for listed in self.model.rank_all(lists, threshold=self.threshold)]
+
+
+def has_database(model: Model, name: str | None) -> bool:
+    """True of any name unless the model has a folder of databases."""
+    try:
+        check_database(model.context, name, "")
+    except SemparError:
+        return False
+    return True
+
+
+def require_database(model: Model, name: str | None) -> None:
+    """The executor's own messages would show a client the server's paths."""
+    if not has_database(model, name):
+        raise SemparError(
+            'the server has a folder of databases: give the name of one as "database"'
+            if name is None
+            else f'the server has no database named {name[:100]!r}: "database" is a name, never a path'
+        )
