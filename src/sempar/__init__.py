@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sempar.model.model import Model, load
     from sempar.model.training import train
     from sempar.model.tuning import tune
+    from sempar.web.report import write_report
 
 __all__ = [
     "Candidate",
@@ -22,19 +23,21 @@ __all__ = [
     "load",
     "train",
     "tune",
+    "write_report",
 ]
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
-    "Model": "model",
-    "evaluate": "evaluation",
-    "load": "model",
-    "train": "training",
-    "tune": "tuning",
+    "Model": "model.model",
+    "evaluate": "model.evaluation",
+    "load": "model.model",
+    "train": "model.training",
+    "tune": "model.tuning",
+    "write_report": "web.report",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'sempar' has no attribute {name!r}")
-    return getattr(import_module(f"sempar.model.{_MODULES[name]}"), name)
+    return getattr(import_module(f"sempar.{_MODULES[name]}"), name)

@@ -3,16 +3,27 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 log = logging.getLogger("sempar")
 
+Show = Callable[[str, int, int], object]
+"""Takes a bar's title, how much is done, and the total."""
+
+relay: ContextVar[Show | None] = ContextVar("relay", default=None)
+"""Set in a worker process, whose bars its parent draws."""
+
 
 @contextmanager
-def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
-    """Gives a function that advances the bar. The bar shows if the `sempar` logger is at level INFO."""
+def bars() -> Iterator[Show]:
+    """A bar for each title. They show if the `sempar` logger is at level INFO."""
+    if forward := relay.get():
+        yield forward
+        return
+    tasks: dict[str, TaskID] = {}
     with Progress(
         TextColumn("{task.description:<28}", markup=False),
         BarColumn(),
@@ -21,6 +32,26 @@ def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[in
         console=Console(stderr=True),
         disable=not log.isEnabledFor(logging.INFO),
         redirect_stdout=False,
+        refresh_per_second=2,
     ) as progress:
-        task = progress.add_task(title, total=total, completed=done)
-        yield lambda steps: progress.advance(task, steps)
+
+        def show(title: str, done: int, total: int) -> None:
+            if title not in tasks:
+                tasks[title] = progress.add_task(title, total=total)
+            progress.update(tasks[title], completed=done)
+
+        yield show
+
+
+@contextmanager
+def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Gives a function that advances the bar."""
+    with bars() as show:
+
+        def advance(steps: int) -> None:
+            nonlocal done
+            done += steps
+            show(title, done, total)
+
+        advance(0)
+        yield advance

@@ -33,3 +33,15 @@ def test_a_file_extends_a_recipe_and_settings_come_last(tmp_path):
 def test_a_bad_setting_is_named(settings, message):
     with pytest.raises(SemparError, match=message):
         load_recipe("paper", settings=settings)
+
+
+def test_a_recipe_adapts_to_the_number_of_pairs_but_never_overrules_the_user(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(
+        'extends = "default"\nparser.epochs = 7\n'
+        "[from_pairs.1000]\nparser.beam = 3\n[from_pairs.200]\nparser.beam = 2\n"
+    )
+    parsers = [load_recipe(path, pairs=count).parser for count in (199, 200, 100_000)]
+    assert [(parser.beam, parser.epochs) for parser in parsers] == [(10, 7), (2, 7), (3, 7)]
+    assert parsers[0].batch_size < parsers[2].batch_size
+    assert load_recipe(path, settings={"parser.beam": 9}, pairs=100_000).parser.beam == 9

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 import sempar
-from sempar.model import training
+from sempar.model import jobs
 from sempar.nn import training as loop
 from sempar.nn.checkpoint import Checkpoint
 from sempar.parsers.parser import Parser
@@ -74,8 +74,23 @@ def test_an_interrupted_run_resumes_to_the_same_model(quickly, tmp_path, monkeyp
     assert contents(quickly(seed=1, checkpoints=tmp_path / "checkpoints"), tmp_path / "other") != unbroken
 
 
+def test_workers_make_the_same_model_and_pass_on_their_warnings(quickly, tmp_path, caplog):
+    settings = {"parser.max_actions": 12}
+    shared = quickly(settings=settings, workers=2)
+    assert "40 programs take more than parser.max_actions (12)" in caplog.text
+    assert contents(shared, tmp_path / "two") == contents(quickly(settings=settings), tmp_path / "one")
+
+
+def test_it_gives_typical_errors_from_the_held_out_pairs(quickly, toy_pairs):
+    model = quickly(settings={"parser.epochs": 1, "holdout.retrain": False})
+    assert 1 <= len(model.mistakes) <= 3
+    for listed in model.mistakes:
+        assert (listed.utterance, listed.reference) in toy_pairs
+        assert listed.programs == model.parse(listed.utterance).programs[:1] != [listed.reference]
+
+
 def test_tuning_lists_come_from_parsers_that_never_saw_them(quickly, toy_pairs, monkeypatch):
-    train, make_lists, taught, tuned_on = Parser.train, training._lists, {}, []
+    train, make_lists, taught, tuned_on = Parser.train, jobs._lists, {}, []
 
     def spy_on_training(language, options, pairs, run):
         parser = train(language, options, pairs, run)
@@ -89,11 +104,12 @@ def test_tuning_lists_come_from_parsers_that_never_saw_them(quickly, toy_pairs, 
         return make_lists(parser, examples, beam, title)
 
     monkeypatch.setattr(Parser, "train", spy_on_training)
-    monkeypatch.setattr(training, "_lists", spy_on_lists)
+    monkeypatch.setattr(jobs, "_lists", spy_on_lists)
     dev = [(utterance.upper(), program.replace("( ", "(")) for utterance, program in toy_pairs[55:]]
     model = quickly(toy_pairs[:60] * 2, {"holdout.lists": 40, "features.matching": False}, dev=dev)
     assert model.held_out.examples == len(tuned_on) == 10 + 2 * 24
-    assert len(taught[model.parser]) == 60
+    (own,) = (pairs for parser, pairs in taught.items() if parser.store()[0] == model.parser.store()[0])
+    assert len(own) == 60
 
 
 def test_an_invalid_pair_is_named(quickly, toy_pairs, caplog):

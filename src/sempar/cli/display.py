@@ -71,6 +71,14 @@ def show_list(listed: CandidateList, weights: Mapping[str, float]) -> None:
         )
 
 
+def show_mistakes(lists: Sequence[CandidateList]) -> None:
+    if lists:
+        print("\nTypical errors:")
+    for listed in lists:
+        given = listed[0].program if listed.candidates else "(no program)"
+        print(plain(f"{listed.origin}: {listed.utterance}\n  gave   {given}\n  wanted {listed.reference}"))
+
+
 def result_record(result: Result) -> dict[str, Any]:
     if result.failed:
         return {"error": result.error}

@@ -28,6 +28,7 @@ def train(
     recipe: options.Recipe = "default",
     assignments: options.Set = None,
     seed: options.Seed = 0,
+    workers: Annotated[int | None, Option(min=1, help="Processes to train in: one a core, up to 4.")] = None,
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
@@ -49,6 +50,7 @@ def train(
             settings=options.settings_of(assignments),
             seed=seed,
             checkpoints=checkpoints,
+            workers=workers,
         )
         _finish(model, out)
 
@@ -106,7 +108,7 @@ def demo(
 
 
 def _finish(model: "Model", out: Path | None, as_json: bool = False) -> None:
-    from sempar.cli.display import show_evaluation
+    from sempar.cli.display import show_evaluation, show_mistakes
     from sempar.progress import log
 
     if out:
@@ -116,6 +118,7 @@ def _finish(model: "Model", out: Path | None, as_json: bool = False) -> None:
         print(model.held_out.model_dump_json(exclude_none=True) if model.held_out else "{}")
     elif model.held_out:
         show_evaluation(model.held_out, "Held out, cross-validated")
+        show_mistakes(model.mistakes)
 
 
 @contextmanager

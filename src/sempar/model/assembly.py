@@ -1,7 +1,7 @@
 """The steps that `train` and `tune` share: training features, and weighing them on held-out lists."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -117,6 +117,16 @@ class Assembly:
             data, {name: own for name, own in columns.items() if own}, factors[: len(lists)]
         )
         return tuner.fit(data).model_copy(update={"familiarity": familiarity, "reach": reach}), figures
+
+    def mistaken(
+        self, lists: Sequence[CandidateList], measured: Measured, ranking: Ranking
+    ) -> list[CandidateList]:
+        """The lists whose best candidate is wrong, each with that candidate alone."""
+        table = table_of(self.context.language, lists, merged(list(measured.values()), len(lists)))
+        places = table.best(ranking.scores(table.within(ranking.reach))) - table.starts
+        picked = (replace(each, candidates=each[i : i + 1]) for each, i in zip(lists, places, strict=True))
+        judge = judge_for(self.metric, self.context)
+        return [listed for listed in picked if not judge.statistics(listed)[0, 0]]
 
     def untuned(self) -> Ranking:
         log.warning(

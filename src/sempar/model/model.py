@@ -34,7 +34,8 @@ _PARSER = "parser"
 class Model:
     """Made by `sempar.train`, `sempar.tune` or `sempar.load`.
 
-    Wherever there is a `threshold`, a list whose confidence is below it has `abstain` set.
+    Wherever there is a `threshold`, a list whose confidence is below it has `abstain` set. Straight from
+    `train`, `mistakes` holds a few typical held-out errors; they are not saved.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Model:
     ) -> None:
         self.card, self.context, self.parser = card, context, parser
         self.reranker = Reranker(context, features, card.ranking)
+        self.mistakes: Sequence[CandidateList] = ()
 
     @property
     def weights(self) -> Mapping[str, float]:

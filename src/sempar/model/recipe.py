@@ -20,11 +20,15 @@ _RECIPES = Path(__file__).with_name("recipes")
 
 
 class HoldoutOptions(Settings):
-    """Where the lists for tuning come from: the dev set, then folds of train until there are `lists`."""
+    """Where the lists for tuning come from: the dev set, then folds of train until there are `lists`.
+
+    Without a dev set, `retrain` trains the final parser on all the pairs; otherwise the first fold's stays.
+    """
 
     lists: int = Field(default=1, ge=1)
     folds: int = Field(default=5, ge=2, le=100)
     train_on_dev: bool = False
+    retrain: bool = True
 
 
 class Recipe(Settings):
@@ -56,10 +60,13 @@ def recipe_names() -> list[str]:
 
 
 def load_recipe(
-    recipe: str | Path = "default", benchmark: str | None = None, settings: Mapping[str, Any] | None = None
+    recipe: str | Path = "default",
+    benchmark: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    pairs: int = 0,
 ) -> Recipe:
-    """A packaged recipe or a TOML file, as adjusted for a `benchmark` and by `{"dotted.key": value}`."""
-    table = _read(str(recipe), benchmark)
+    """A packaged recipe or a TOML file, adjusted for the number of `pairs`, a `benchmark`, and `settings`."""
+    table = _read(str(recipe), benchmark, pairs)
     for key, value in (settings or {}).items():
         table = _overlaid(table, reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
     if isinstance(features := table.get("features"), dict):
@@ -75,17 +82,24 @@ def load_recipe(
         raise SemparError(f"recipe {recipe}: {error}") from None
 
 
-def _read(recipe: str, benchmark: str | None) -> dict[str, Any]:
+def _read(recipe: str, benchmark: str | None, pairs: int) -> dict[str, Any]:
     if recipe in recipe_names():
         table = _toml(_RECIPES / f"{recipe}.toml")
     elif Path(recipe).is_file():
         table = _toml(Path(recipe))
     else:
         raise SemparError(f"{recipe}: no such file, and not a recipe ({', '.join(recipe_names())})")
+    sizes = table.pop("from_pairs", {})
+    if not (
+        isinstance(sizes, dict) and all(key.isdecimal() and isinstance(sizes[key], dict) for key in sizes)
+    ):
+        raise SemparError(f"{recipe}: `from_pairs` holds tables named by a count, such as [from_pairs.5000]")
+    for count in sorted(sizes, key=int):
+        table = _overlaid(table, sizes[count] if pairs >= int(count) else {})
     if (base := table.pop("extends", None)) is not None:
         if base not in recipe_names():
             raise SemparError(f"{recipe}: `extends` must name one of {', '.join(recipe_names())}")
-        table = _overlaid(_read(base, benchmark), table)
+        table = _overlaid(_read(base, benchmark, pairs), table)
     if benchmark and (adjustments := _RECIPES / "benchmarks" / f"{benchmark}.toml").is_file():
         table = _overlaid(table, _toml(adjustments).get(recipe, {}))
     return table

@@ -1,9 +1,11 @@
 """From pairs to a model: the parser, the features, and their weights."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from loky import cpu_count
 
 from sempar.data.benchmarks import BENCHMARKS
 from sempar.data.splits import folds, utterance_key
@@ -11,19 +13,23 @@ from sempar.errors import ProgramError, SemparError
 from sempar.languages import Language, get_language
 from sempar.metrics import get_metric
 from sempar.model.assembly import Assembly, Measured, default_metric, hash_of, measure_all
-from sempar.model.inputs import Pairs, check_database, context_of, dataset_of, requests_for, utterance_fault
-from sempar.model.model import Model, propose
+from sempar.model.inputs import Pairs, check_database, context_of, dataset_of, utterance_fault
+from sempar.model.jobs import Blueprint, Job, Made
+from sempar.model.mistakes import typical
+from sempar.model.model import Model
 from sempar.model.recipe import HoldoutOptions, load_recipe
-from sempar.nn.hardware import repeatable
+from sempar.model.workers import run_all
+from sempar.nn.hardware import best_device, repeatable
 from sempar.nn.run import Run
 from sempar.parsers.parser import Parser
-from sempar.progress import log, progress_bar
+from sempar.progress import log
 from sempar.records import CandidateList, Example
-from sempar.rerank.feature import Feature, Lesson
+from sempar.rerank.feature import Feature
+from sempar.rerank.features import get_feature
 
 MIN_UTTERANCES = 10
-_NEGATIVES_BEAM = 5
-_SEARCHED_AT_ONCE = 1000
+_WORTH_A_PROCESS = 100  # pairs
+_MAX_WORKERS = 4
 
 Split = tuple[Sequence[Example], Sequence[Example]]
 
@@ -40,10 +46,12 @@ def train(
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     checkpoints: str | Path | None = None,
+    workers: int | None = None,
 ) -> Model:
     """Trains a parser and its reranker. A benchmark implies its language, dev set, database and metric.
 
     `settings` overrides the recipe by dotted keys. With a folder for `checkpoints`, the same call resumes.
+    Independent parts train in up to `workers` processes, which changes nothing in the model.
     """
     dataset = dataset_of(pairs)
     if not (language := language or dataset.language):
@@ -53,7 +61,7 @@ def train(
     database = database or dataset.database
     context = context_of(get_language(language), database, lexicon)
     benchmark = dataset.name if dataset.language and dataset.name in BENCHMARKS else None
-    plan = load_recipe(recipe, benchmark, settings).suited_to(context)
+    plan = load_recipe(recipe, benchmark, settings, len(dataset.train)).suited_to(context)
     assembly = Assembly(
         context, plan, get_metric(metric or dataset.metric or default_metric(context), *context), seed
     )
@@ -73,46 +81,69 @@ def train(
     for example in examples + held_out:
         check_database(context, example.database, example.origin)
 
-    splits = _splits(context.language, examples, held_out, plan.holdout, seed)
+    splits = list(_splits(context.language, examples, held_out, plan.holdout, seed))
+    jobs = _jobs(Blueprint.of(assembly, database), run, context.language, examples, learnable, splits)
+    outcomes = run_all(jobs, _workers(len(learnable)) if workers is None else workers)
     with repeatable(seed):
-        parser, features, lists, measured = _train_parts(assembly, examples, learnable, splits, run)
+        parser, features, lists, measured = _gather(assembly, jobs, outcomes)
     ranking, figures = assembly.tune(lists, measured, also_seen=examples)
     data = {name: hash_of(split) for name, split in {"train": examples, "dev": held_out}.items() if split}
-    return Model(assembly.card(ranking, figures, data, database, benchmark), context, features, parser)
+    model = Model(assembly.card(ranking, figures, data, database, benchmark), context, features, parser)
+    model.mistakes = typical(context.language, assembly.mistaken(lists, measured, ranking))
+    return model
 
 
-def _train_parts(
-    assembly: Assembly,
+def _workers(pairs: int) -> int:
+    alone = pairs < _WORTH_A_PROCESS or best_device().type != "cpu"
+    return 1 if alone else min(cpu_count(), _MAX_WORKERS)
+
+
+def _jobs(
+    blueprint: Blueprint,
+    run: Run,
+    language: Language,
     examples: Sequence[Example],
     learnable: Set[Example],
-    splits: Iterable[tuple[str, Split]],
-    run: Run,
+    splits: Sequence[tuple[str, Split]],
+) -> list[Job]:
+    """The longest first. The first of all trains the parser that the model keeps."""
+    recipe = blueprint.recipe
+    learned = [name for name in recipe.features if get_feature(name).learns]
+    contrasting = [name for name in learned if get_feature(name).contrasts]
+    parsers, others = [], []
+    if recipe.holdout.retrain and splits[0][1][0] is not examples:
+        parsers.append(Job(blueprint, run, [example for example in examples if example in learnable]))
+    for name, (rest, held) in splits:
+        usable = [example for example in rest if example in learnable]
+        known = [example for example in held if not _fault(language, example)]
+        parsers.append(job := Job(blueprint, run.stage(name), usable, held, known, contrasting))
+        others += [replace(job, features=[each], parses=False) for each in learned if each not in contrasting]
+    return parsers + others
+
+
+def _gather(
+    assembly: Assembly, jobs: Sequence[Job], outcomes: Sequence[Made]
 ) -> tuple[Parser, dict[str, Feature], list[CandidateList], Measured]:
-    """The parser and the features, and held-out lists with their features' values."""
-    language, recipe = assembly.context.language, assembly.recipe
+    """The parser and the features, and held-out lists as measured by their own split's features."""
+    context, recipe = assembly.context, assembly.recipe
     plain = assembly.features(None)
-    parser: Parser | None = None
     kept: dict[str, Feature] = {}
     lists: list[CandidateList] = []
     measured: Measured = {}
-    for name, (rest, held) in splits:
-        stage = run.stage(name)
-        usable = [example for example in rest if example in learnable]
-        fold_parser = Parser.train(language, recipe.parser, usable, stage.stage("parser"))
-        known = [example for example in held if not _fault(language, example)]
-        features = plain | assembly.features(
-            Lesson(usable, known, partial(_wrong, assembly, fold_parser), stage)
-        )
-        fold_lists = _lists(fold_parser, held, None, "held-out lists")
-        measure_all(features, fold_lists, measured)
-        lists += fold_lists
+    for split in dict.fromkeys(job.run for job in jobs if job.held_out):
+        parts = [made for job, made in zip(jobs, outcomes, strict=True) if job.run == split]
+        features = plain | {
+            name: get_feature(name).restore(context, recipe.options(name), stored)
+            for made in parts
+            for name, stored in made.features.items()
+        }
+        features = {name: features[name] for name in recipe.features}
+        measure_all(features, parts[0].lists, measured)
+        lists += parts[0].lists
         # The features that stay are the first split's: none trained on all the pairs could be chosen on dev.
         kept = kept or features
-        parser = fold_parser if rest is examples else parser
-    if parser is None:
-        usable = [example for example in examples if example in learnable]
-        parser = Parser.train(language, recipe.parser, usable, run.stage("parser"))
-    return parser, {name: kept[name] for name in recipe.features}, lists, measured
+    assert outcomes[0].parser
+    return Parser.restore(context.language, recipe.parser, outcomes[0].parser), kept, lists, measured
 
 
 def _utterances(examples: Iterable[Example]) -> int:
@@ -164,16 +195,3 @@ def _splits(
             return
         held_out += held
         yield f"fold {number}", (rest, held)
-
-
-def _lists(parser: Parser, examples: Sequence[Example], beam: int | None, title: str) -> list[CandidateList]:
-    requests, lists = requests_for(examples), []
-    with progress_bar(title, len(requests)) as advance:
-        for start in range(0, len(requests), _SEARCHED_AT_ONCE):
-            lists += (found := propose(parser, requests[start : start + _SEARCHED_AT_ONCE], beam))
-            advance(len(found))
-    return lists
-
-
-def _wrong(assembly: Assembly, parser: Parser, examples: Sequence[Example]) -> list[list[str]]:
-    return assembly.wrong(_lists(parser, examples, _NEGATIVES_BEAM, "wrong candidates"))

@@ -46,9 +46,10 @@ def tune(
     least `tuning.cross_fit_from` of them, and otherwise left out.
     """
     context = context_of(get_language(language), database)
-    plan = load_recipe(recipe, None, settings).suited_to(context)
     given = [_as_generated(listed) for listed in lists_of(lists, context)]
     judged = [listed for listed in given if listed.reference is not None]
+    dataset = None if pairs is None else dataset_of(pairs)
+    plan = load_recipe(recipe, None, settings, len(dataset.train if dataset else judged)).suited_to(context)
     if 0 < len(judged) < len(given):
         first = next(listed.origin for listed in given if listed.reference is None)
         log.warning(
@@ -70,8 +71,7 @@ def tune(
     measured: Measured = {}
     measure_all(features, judged, measured)
     data = {"dev": hash_of(_examples(judged))}
-    if learned and pairs is not None:
-        dataset = dataset_of(pairs)
+    if learned and dataset is not None:
         usable = _apart_from(dataset.train + dataset.dev, judged)
         rest, dev = folds(usable, _DEV_FOLDS, seed)[0]
         taught = assembly.features(Lesson(rest, dev, partial(_lookalikes, context.language, rest, seed), run))

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from sempar.errors import SemparError
 from sempar.nn.batch import by_length
 from sempar.nn.checkpoint import Checkpoint
-from sempar.nn.hardware import best_device, has_fast_bfloat16, repeatable
+from sempar.nn.hardware import best_device, has_fast_bfloat16, repeatable, uncollected
 from sempar.nn.options import Schedule
 from sempar.nn.run import Run
 from sempar.progress import progress_bar
@@ -54,7 +54,7 @@ def fit(module: nn.Module, task: Task[Item], schedule: Schedule, run: Run) -> Cu
     with progress_bar(run.name, epochs * updates, len(state.curve) * updates) as advance:
         for epoch in range(len(state.curve), epochs):
             # Each epoch has a seed of its own, so a resumed run draws what an unbroken one would.
-            with repeatable(seed := run.seed_for(epoch)):
+            with repeatable(seed := run.seed_for(epoch)), uncollected():
                 started = time.perf_counter()
                 rng = random.Random(seed)
                 items = task.items(rng)

@@ -46,11 +46,13 @@ class Feature:
     """Scores candidates. The lists that it is given never hold a reference.
 
     A plain feature overrides `score_list`. One that gains from batching overrides `score`, and one that
-    learns also sets `learns` and overrides `train`, `store` and `restore`.
+    learns also sets `learns` and overrides `train`, `store` and `restore`. One that calls
+    `lesson.wrong` sets `contrasts`, and so waits for the parser.
     """
 
     Options: ClassVar[type[Settings]] = Settings
     learns: ClassVar[bool] = False
+    contrasts: ClassVar[bool] = False
     executes: ClassVar[bool] = False
 
     def __init__(self, context: Context, options: Any) -> None:

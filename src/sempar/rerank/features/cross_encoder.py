@@ -47,7 +47,7 @@ Group = list[Encoded]
 
 class CrossEncoder(Feature):
     Options = CrossEncoderOptions
-    learns = True
+    learns = contrasts = True
 
     def __init__(self, context: Context, options: CrossEncoderOptions, model: Pretrained) -> None:
         super().__init__(context, options)

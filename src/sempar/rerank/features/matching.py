@@ -40,7 +40,7 @@ class MatchingOptions(Schedule):
 
 class Matching(Feature):
     Options = MatchingOptions
-    learns = True
+    learns = contrasts = True
 
     def __init__(
         self, context: Context, options: MatchingOptions, words: Sequence[str], seed: int = 0

@@ -1,0 +1,37 @@
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from sempar import SemparError
+from sempar.model.workers import run_all
+
+
+def test_a_failure_stops_the_other_jobs():
+    def fail():
+        raise SemparError("no good")
+
+    with pytest.raises(SemparError, match="no good"):
+        run_all([lambda: time.sleep(600), fail], 2)
+
+
+def test_a_killed_worker_is_reported():
+    with pytest.raises(SemparError, match="killed"):
+        run_all([lambda: os._exit(9), lambda: 1], 2)
+
+
+def test_workers_end_with_a_killed_parent_and_do_not_run_its_script_again(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import os, time\n"
+        "from sempar.model.workers import run_all\n"
+        "run_all([lambda: (os.write(1, b'%d\\n' % os.getpid()), time.sleep(600))] * 2, 2)\n"
+    )
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as parent:
+        workers = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
+        assert {worker.ppid() for worker in workers} == {parent.pid}
+        parent.kill()
+        parent.communicate(timeout=60)  # the pipes close only when the workers have gone
