@@ -125,7 +125,7 @@ def test_the_command_reports_everything_by_line_without_torch(write, tmp_path):
         ('"all" items', "select * from item"),
         ("all shops", "SELECT name FROM item"),
         ("word " * 1001, "SELECT 1"),
-        *((f"dear {letter}", f"SELECT * FROM item WHERE price < {ord(letter)}") for letter in "abcde"),
+        *((f"dear {letter}", f"SELECT * FROM item WHERE price < {ord(letter)}") for letter in "abcdef"),
     ]
     write("p.tsv", "".join(f"{utterance}\t{program}\n" for utterance, program in rows))
     write("dev.tsv", "all shops\tSELECT name FROM item\n")
@@ -146,11 +146,13 @@ def test_the_command_reports_everything_by_line_without_torch(write, tmp_path):
         "return nothing: 1 p.tsv:2",
         "repeat: 1 p.tsv:5, p.tsv:6",
         "several programs: 1 p.tsv:4, p.tsv:7",
-        "supplies: 6, of which the first 5 (--all for the rest) p.tsv:2: 'Mocha' p.tsv:9: 97",
+        "supplies: 7, of which the first 5 (--all for the rest) p.tsv:2: 'Mocha' p.tsv:9: 97",
         "dev shares 1 utterances with train, 1 of them with the same program shared: 1 dev.tsv:1",
     ]:
         assert finding in output
-    assert "p.tsv:13: 101" not in output and "p.tsv:13: 101" in run("--all")
+    write("lexicon.csv", "phrase,value\nstrong cup,Mocha\n")
+    with_lexicon = run("--lexicon", "lexicon.csv", "--all")
+    assert "supplies: 6 p.tsv:9: 97" in with_lexicon
 
 
 def test_djangos_known_overlap(data_folder):

@@ -180,6 +180,7 @@ REFUSED = [
     ("p.jsonl", '{"utterance": "a \\ud83d", "program": "b"}', "surrogate"),
     ("p.jsonl", '{"utterance": "a\\u0000", "program": "b"}', r"p.jsonl:1: has a NUL"),
     ("p.json", '[{"utterance": "a", "program": "b"},', "closing ]"),
+    ("p.json", "// my pairs\n[]", r"p.json:1: not valid JSON: .* '// my pairs'"),
     ("p.json", "[" * 100_000, "nested too deeply"),
     ("p.json", json.dumps({"train": RECORDS, "test": RECORDS}), "several lists"),
     ("p.xlsx", "a,b", "not a readable xlsx"),

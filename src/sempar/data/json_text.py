@@ -80,5 +80,7 @@ def _skip_gap(text: str, start: int) -> int:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
-        return f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
+        cause = f"{error.msg[0].lower()}{error.msg[1:].removesuffix(' at')} at column {error.colno}"
+        found = error.doc[error.pos : error.pos + 20].partition("\n")[0]
+        return f"{cause}, where it has {found!r}" if found else cause
     return "it is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"

@@ -13,7 +13,7 @@ from sempar.execution.base import Executor
 from sempar.execution.sqlite import SqliteExecutor
 from sempar.languages import Language
 from sempar.languages.base import MAX_PROGRAM_CHARACTERS
-from sempar.languages.sql_tokens import quote
+from sempar.languages.sql.tokens import quote
 from sempar.languages.words import split_words
 from sempar.records import Example
 
