@@ -1,0 +1,8 @@
+"""A language that the user defines with a Lark grammar.
+
+sources ──▶ rules ──▶ forms (the ASDL grammar) ──▶ reading (text to tree), printing (tree to text)
+"""
+
+from sempar.languages.lark_grammar.language import LarkLanguage
+
+__all__ = ["LarkLanguage"]

@@ -1,0 +1,110 @@
+"""An utterance as words, with slots for its numbers and for what it quotes."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import regex
+
+from sempar.languages.base import Slots, Utterance
+from sempar.languages.lark_grammar.terminals import Spelling, Terminal
+from sempar.languages.words import LETTER, plain_spelling, word_pattern
+
+# No word has a space in it, so none can be taken for a slot.
+_SLOT = re.compile(r"<(?:str|num) \d+>")
+# A quote opens after a space or a mark and closes before one, which rules out apostrophes.
+# The bound keeps a text full of unclosed quotes from taking quadratic time.
+_QUOTED = regex.compile(
+    rf"""(?<!{LETTER}) (?| " ((?:\\"|.){{0,1000}}?) " | ' (?!s\b) (.{{1,1000}}?) ' | ` ([^`]{{1,1000}}) `
+                         | [“„] (.{{0,1000}}?) [”“"] | [‘‚] (.{{1,1000}}?) [’‘] | « \s? (.{{1,1000}}?) \s? » )
+        (?!{LETTER}) | 「 ([^」]{{1,1000}}) 」""",
+    regex.VERBOSE | regex.DOTALL,
+)
+_THOUSANDS = r"\d{1,3}(?:,\d{3})++(?![\d,]\d|\d)(?:\.\d+)?"
+_ATOM = word_pattern(rf"{_THOUSANDS}|\d+(?:\.\d+)?|{LETTER}+")
+_NUMBER = re.compile(r"[-+.]?\d")
+
+
+class Mentions(dict[str, str]):
+    """The slots, along with the utterance's other words."""
+
+    words: Collection[str] = ()
+
+
+def is_slot(token: str) -> bool:
+    return _SLOT.fullmatch(token) is not None
+
+
+def read_utterance(utterance: str, terminals: Sequence[Terminal]) -> Utterance:
+    """A number stays beside its slot, since its value may matter: 0 may mean `off`."""
+    words: list[str] = []
+    names: dict[str, str] = {}
+
+    def slot(kind: str, value: str) -> str:
+        count = sum(name.startswith(f"<{kind}") for name in names.values())
+        return names.setdefault(value, f"<{kind} {count}>")
+
+    def add_plain(text: str) -> None:
+        for chunk in plain_spelling(text).split():
+            for word in _words(chunk, terminals):
+                words.extend([slot("num", word), word] if _NUMBER.match(word) else [word])
+
+    end = 0
+    for quoted in _QUOTED.finditer(utterance):
+        add_plain(utterance[end : quoted.start()])
+        value, end = quoted[1] or quoted[2] or "", quoted.end()
+        words.append(slot("str", value.replace('\\"', '"') if quoted[0][0] == '"' else value))
+    add_plain(utterance[end:])
+    slots = Mentions({name: value for value, name in names.items()})
+    slots.words = dict.fromkeys(word for word in words if word not in slots)
+    return Utterance(tuple(words), slots)
+
+
+def _words(chunk: str, terminals: Sequence[Terminal]) -> Iterator[str]:
+    """Splits text with no spaces, but keeps whole what a terminal takes, such as `7:30` or `/tmp/a.txt`."""
+    atoms = list(_ATOM.finditer(chunk))
+    core, ends, done = chunk.rstrip(".,;:!?)"), {atom.end() for atom in atoms}, 0
+    for atom in atoms:
+        start = atom.start()
+        if start < done:
+            continue
+        done = atom.end()
+        if done < len(core) and atom[0] != "(" and not chunk[start - 1 : start].isalnum():
+            matches = filter(None, (terminal.match(core, start) for terminal in terminals))
+            done = max([done, *(found.end() for found in matches if found.end() in ends)])
+        word = chunk[start:done]
+        is_grouped = re.fullmatch(_THOUSANDS, word) and not any(each.takes(word) for each in terminals)
+        yield word.replace(",", "") if is_grouped else word
+
+
+def hide(body: str, spelling: Spelling, slots: Slots, words: Collection[str] = ()) -> tuple[str, ...]:
+    """The tokens of a value, in the form in which a parser can copy them from the slots or the `words`."""
+    names = {spelling.escape(value): name for name, value in reversed(list(slots.items()))}
+    if body in names:
+        return (names[body],)
+    if not body and spelling.is_phrase:
+        return ()
+    tokens = _phrase(body, names) if spelling.is_phrase else [body]
+    if not all(token in names or (token and spelling.takes(token)) for token in tokens):
+        return (body,)
+    return tuple(names.get(token) or _as_said(token, spelling, words) for token in tokens)
+
+
+def reveal(token: str, spelling: Spelling, slots: Slots) -> str | None:
+    """The text that a token stands for, if the terminal can take it."""
+    if token in slots:
+        return spelling.escape(slots[token])
+    return None if is_slot(token) else spelling.spell(token)
+
+
+def _phrase(body: str, names: Mapping[str | None, str]) -> list[str]:
+    """Its words, of which a slot's value is one."""
+    values = sorted((value for value in names if value and value in body), key=len, reverse=True)
+    tokens = re.findall(f"(?:^| )({''.join(re.escape(value) + '(?= |$)|' for value in values)}[^ ]*)", body)
+    return tokens if " ".join(tokens) == body else [body]
+
+
+def _as_said(token: str, spelling: Spelling, words: Collection[str]) -> str:
+    if token in words:
+        return token
+    alike = (word for word in words if word.lower() == token.lower())
+    return next((word for word in alike if spelling.spell(word) == token), token)
