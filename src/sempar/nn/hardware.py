@@ -1,6 +1,5 @@
 """Where networks run, and how a run is made repeatable."""
 
-import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,18 +15,6 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """On processors only: these networks are too small for a GPU to gain from it."""
     supported = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)  # torch does not promise it
     return device.type == "cpu" and supported()
-
-
-@contextmanager
-def uncollected() -> Iterator[None]:
-    """Pauses the cycle collector. Tensors and trees make no cycles, yet set it sweeping all of memory."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-
 from sempar.nn.batch import Batch
 from sempar.nn.elementwise import tanh_
 from sempar.nn.linear import rounded

@@ -11,10 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sempar.collector import uncollected
 from sempar.errors import SemparError
 from sempar.nn.batch import by_length
 from sempar.nn.checkpoint import Checkpoint
-from sempar.nn.hardware import best_device, has_fast_bfloat16, repeatable, uncollected
+from sempar.nn.hardware import best_device, has_fast_bfloat16, repeatable
 from sempar.nn.options import Schedule
 from sempar.nn.run import Run
 from sempar.progress import progress_bar

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 
+from sempar.collector import uncollected
 from sempar.grammar import Action, Kind, TransitionSystem, Tree
 from sempar.languages import Language, Utterance
 from sempar.nn.automaton import Automaton
@@ -25,7 +26,7 @@ from sempar.records import Alignment
 Sample = tuple[Utterance, tuple[Tree, ...]]
 """An input and the trees to give for it, one after another. Only recombination makes more than one."""
 
-_SEARCH_ROWS = 512
+_SEARCH_ROWS = 768
 _SCORING_BATCH = 64
 
 
@@ -98,6 +99,7 @@ class Transducer:
         self.curve = stored.description["curve"]
         return self
 
+    @uncollected()
     def score(self, inputs: Sequence[tuple[Utterance, Tree]]) -> list[float]:
         """The log-probability of each tree, given its input."""
         return self._score([self.pair(utterance, (tree,)) for utterance, tree in inputs])

@@ -2,9 +2,10 @@
 
 import math
 import random
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
+from sempar.collector import uncollected
 from sempar.errors import ProgramError
 from sempar.grammar import TransitionSystem, Tree
 from sempar.languages import Language, Utterance
@@ -16,6 +17,13 @@ from sempar.parsers.options import ParserOptions
 from sempar.parsers.recombination import Recombiner
 from sempar.progress import log
 from sempar.records import Alignment, Candidate, Example
+
+
+class _Printed(NamedTuple):
+    program: str
+    key: str
+    tree: Tree
+    score: float | None
 
 
 class Parser:
@@ -77,34 +85,42 @@ class Parser:
         text = self.language.read(utterance)
         return self.transducer.attention(text, self.view.parse(program, text.slots))
 
+    @uncollected()
     def propose(self, utterances: Sequence[str], beam: int | None = None) -> list[tuple[Candidate, ...]]:
         """Each utterance's distinct programs, best first."""
         texts = [self.language.read(utterance) for utterance in utterances]
         found = self.transducer.search(texts, beam or self.options.beam, self.options.max_actions)
-        return [self._candidates(text, derivations) for text, derivations in zip(texts, found, strict=True)]
+        lists = [self._printed(text, derivations) for text, derivations in zip(texts, found, strict=True)]
+        unscored = [
+            (text, each.tree)
+            for text, listed in zip(texts, lists, strict=True)
+            for each in listed
+            if each.score is None
+        ]
+        scores = iter(self.transducer.score(unscored))
+        return [_distinct(listed, scores) for listed in lists]
 
-    def _candidates(self, text: Utterance, derivations: Sequence[Derivation]) -> tuple[Candidate, ...]:
-        scores: dict[str, float] = {}
-        respelt: dict[str, Tree] = {}
+    def _printed(self, text: Utterance, derivations: Sequence[Derivation]) -> list[_Printed]:
+        """Two trees can print alike. A program's score is that of the tree that it parses to."""
+        programs: dict[str, _Printed] = {}
         for tree, score in derivations:
             try:
                 program = self.view.unparse(tree, text.slots)
                 own_tree = self.view.parse(program, text.slots)
             except (ProgramError, RecursionError):  # it is past the limits of size or nesting
                 continue
-            if own_tree == tree:
-                scores[program] = score
-            else:
-                respelt[program] = own_tree
-        # Two trees can print alike. A program's score is that of the tree that it parses to.
-        respelt = {program: tree for program, tree in respelt.items() if program not in scores}
-        scores |= zip(
-            respelt, self.transducer.score([(text, tree) for tree in respelt.values()]), strict=True
-        )
-        distinct: dict[str, Candidate] = {}
-        for program in sorted(scores, key=lambda program: -scores[program]):
-            distinct.setdefault(self.language.key(program), Candidate(program, scores[program]))
-        return tuple(distinct.values())
+            if own_tree == tree or program not in programs:
+                key = self.language.key(program)
+                programs[program] = _Printed(program, key, own_tree, score if own_tree == tree else None)
+        return list(programs.values())
+
+
+def _distinct(printed: Sequence[_Printed], missing_scores: Iterator[float]) -> tuple[Candidate, ...]:
+    scored = [(next(missing_scores) if each.score is None else each.score, each) for each in printed]
+    distinct: dict[str, Candidate] = {}
+    for score, each in sorted(scored, key=lambda pair: -pair[0]):
+        distinct.setdefault(each.key, Candidate(each.program, score))
+    return tuple(distinct.values())
 
 
 def _view(language: Language, options: ParserOptions) -> Language:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from sempar.collector import uncollected
 from sempar.languages import Language
 from sempar.progress import log
 from sempar.records import Candidate, CandidateList
@@ -60,6 +61,7 @@ class Reranker:
     ranking: Ranking
     _warned: set[str] = field(default_factory=set)
 
+    @uncollected()
     def rerank(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
         """Keeps every list and candidate. Ties keep their order."""
         if not lists:

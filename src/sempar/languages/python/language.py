@@ -1,6 +1,7 @@
 """The `Language` for Python. Programs are read and printed, and never run."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree
@@ -14,6 +15,15 @@ from sempar.languages.python.slots import SlotFiller
 from sempar.languages.python.tokens import join_tokens, spellings, split_tokens
 from sempar.languages.python.trees import TreeBuilder
 from sempar.languages.python.utterances import read_utterance
+
+# The parser and then each feature ask about the same candidates, a few thousand at a time.
+_REMEMBERED = 4096
+_printed = lru_cache(_REMEMBERED)(print_tree)
+
+
+@lru_cache(_REMEMBERED)
+def _read(program: str, builder: TreeBuilder, root: str) -> Tree:
+    return builder.build(read_source(program), root, spellings(program))
 
 
 class Python(Language):
@@ -29,12 +39,12 @@ class Python(Language):
         return current_grammar().text
 
     def parse(self, program: str, slots: Slots = NO_SLOTS) -> Tree:
-        tree = self._builder.build(read_source(program), self.grammar.root, spellings(program))
+        tree = _read(program, self._builder, self.grammar.root)
         return self._filler.hide(tree, slots)
 
     def unparse(self, tree: Tree, slots: Slots = NO_SLOTS) -> str:
         try:
-            return print_tree(self._filler.restore(tree, slots), self.grammar)
+            return _printed(self._filler.restore(tree, slots), self.grammar)
         except RecursionError:
             raise ProgramError("it is nested too deeply") from None
 
@@ -63,9 +73,24 @@ class Python(Language):
     def is_unfinished(self, program: str) -> bool:
         return program.rstrip().endswith(":") and self.tokens(program)[-1:] == [":"]
 
+    def canonical(self, program: str) -> str:
+        try:
+            return _printed(_read(program, self._builder, self.grammar.root), self.grammar)
+        except RecursionError:
+            raise ProgramError("it is nested too deeply") from None
+
+    def is_valid(self, program: str) -> bool:
+        try:
+            _read(program, self._builder, self.grammar.root)
+        except ProgramError:
+            return False
+        return True
+
     def key(self, program: str) -> str:
         """Unlike `canonical`, this also gives numbers one spelling."""
         try:
+            if not spellings(program):
+                return _printed(_read(program, self._builder, self.grammar.root), self.grammar)
             return print_tree(self._builder.build(read_source(program), self.grammar.root, {}), self.grammar)
         except (ProgramError, RecursionError):
             return "\0" + " ".join(self.tokens(program))

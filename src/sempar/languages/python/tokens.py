@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -72,7 +73,12 @@ def indent_lines(program: str) -> str:
     return "".join(" " + program[start:end] for start, end in pairwise([*starts, len(program)]))
 
 
-def _lex(program: str) -> Iterator[_Lexeme]:
+@lru_cache(4096)  # several features ask about each candidate
+def _lex(program: str) -> tuple[_Lexeme, ...]:
+    return tuple(_lexemes(program))
+
+
+def _lexemes(program: str) -> Iterator[_Lexeme]:
     margins: list[int] = []
     margin: int | None = len(program) - len(program.lstrip(" \t"))  # of a line with no token yet
     depth = 0
@@ -112,9 +118,9 @@ def spellings(program: str) -> dict[str, str]:
 
 
 def split_tokens(program: str, slots: Slots) -> list[str]:
-    lexemes = list(_lex(program))
+    lexemes = _lex(program)
     strings = string_slots(slots)
-    runs = [(run, name) for text, name in code_slots(slots).items() if _is_code(run := list(_lex(text)))]
+    runs = [(run, name) for text, name in code_slots(slots).items() if _is_code(run := _lex(text))]
     runs.sort(key=lambda pair: -len(pair[0]))
     tokens: list[str] = []
     position = 0
@@ -136,7 +142,7 @@ def split_tokens(program: str, slots: Slots) -> list[str]:
     return tokens
 
 
-def _is_code(run: list[_Lexeme]) -> bool:
+def _is_code(run: Sequence[_Lexeme]) -> bool:
     """A slot such as ',' must not hide the program's punctuation."""
     has_value = any(text[:1].isalnum() or text[:1] == "_" for text, quote in run if not quote)
     return has_value or (len(run) > 2 and run[0].text in ("(", "[", "{"))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any
+from functools import lru_cache
 
 from sempar.errors import ProgramError
 from sempar.grammar import Constructor, Grammar, Tree, Value
@@ -32,9 +32,9 @@ class _Form:
             self.most[field.name] = _UNBOUNDED if is_list else taken + 1
             self.shares.append(slice(taken, None if is_list else taken + 1))
 
-    def fits(self, fields: Mapping[str, list[Any]]) -> bool:
+    def fits(self, fields: Mapping[str, int]) -> bool:
         return self.least.keys() <= fields.keys() and all(
-            self.least[name] <= len(values) <= self.most.get(name, 0) for name, values in fields.items()
+            self.least[name] <= count <= self.most.get(name, 0) for name, count in fields.items()
         )
 
 
@@ -46,6 +46,13 @@ class TreeBuilder:
             for kind, names in grammar.types.items():
                 if form.rule.name in names:
                     self._forms.setdefault((kind, node_name(form.rule.name)), []).append(form)
+        self._form = lru_cache(4096)(self._shortest_form)
+
+    def _shortest_form(
+        self, kind: str, node: str, names: tuple[str, ...], counts: tuple[int, ...]
+    ) -> _Form | None:
+        fields = dict(zip(names, counts, strict=True))
+        return next((form for form in self._forms.get((kind, node), ()) if form.fits(fields)), None)
 
     def build(self, root: Shape, kind: str, spellings: Mapping[str, str]) -> Tree:
         """`spellings` gives the numbers that keep an unusual spelling, such as `0xff` for `255`."""
@@ -59,10 +66,8 @@ class TreeBuilder:
             for name, value in node.fields.items()
             if value is not None and value != []
         }
-        for form in self._forms.get((kind, node.name), ()):
-            if form.fits(fields):
-                break
-        else:
+        form = self._form(kind, node.name, tuple(fields), tuple(map(len, fields.values())))
+        if form is None:
             having = f" with {', '.join(fields)}" if fields else ""
             raise ProgramError(f"the grammar has no {node.name}{having} as {kind}")
         built = []
