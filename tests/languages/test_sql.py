@@ -33,8 +33,8 @@ soup = st.lists(st.sampled_from(FRAGMENTS), max_size=14)
         "select a from t where b = ';' -- why",
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n LIMIT 3",
         "SELECT a, rank() OVER (PARTITION BY b ORDER BY c) FROM t",
-        "SELECT [a b], `order`, x'1F', 1e-3, .5, a || 'it''s' FROM t",
-        "SELECT s.* FROM (SELECT a FROM t) s, json_each(s.a) AS j WHERE j.value > :least",
+        "SELECT [a b], `order`, 0x1F, 1e-3, .5, a || 'it''s' FROM t",
+        "SELECT s.* FROM (SELECT a FROM t) s, json_each(s.a) AS j WHERE j.value > 2",
         "SELECT a FROM t EXCEPT SELECT a FROM u ORDER BY a DESC",
     ],
 )

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree
-from sempar.languages.words import split_words
 from sempar.languages.lexicon import Entry
+from sempar.languages.words import split_words
 from sempar.records import Example
 
 Slots = Mapping[str, str]

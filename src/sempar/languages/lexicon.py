@@ -213,5 +213,6 @@ def _adds_its_kind(outer: _Span, inner: _Span, words: Sequence[_Word]) -> bool:
     if not _holds(outer, inner) or (outer.end - outer.start) - (inner.end - inner.start) != 1:
         return False
     added = words[outer.start if inner.start > outer.start else inner.end].key
-    kinds = (phrase_key(entry.type.partition(".")[0]) for entry in inner.mention.entries)
+    types = {entry.type for entry in inner.mention.entries} - {entry.type for entry in outer.mention.entries}
+    kinds = (phrase_key(name.partition(".")[0]) for name in types)
     return bool(added) and any(added in _singulars(kind) for kind in kinds)

@@ -11,6 +11,8 @@ from sqlglot import TokenType, exp
 from sqlglot.dialects.sqlite import SQLite
 from sqlglot.parsers.sqlite import SQLiteParser
 
+from sempar.languages.sql.tokens import spell_name
+
 # SQLite's rule: the first of these that the type's name contains decides.
 _AFFINITIES = {
     "INT": "INTEGER",
@@ -22,11 +24,16 @@ _AFFINITIES = {
 
 class _Parser(SQLiteParser):
     FUNCTIONS: ClassVar[dict[str, Callable]] = {}
+    LAMBDAS: ClassVar[dict[TokenType, Callable]] = {}
     FUNCTION_PARSERS: ClassVar[dict[str, Callable]] = {"CAST": lambda self: self._parse_affinity_cast()}
     CONCAT_OPERATORS: ClassVar[dict[TokenType, Callable]] = SQLiteParser.CONCAT_OPERATORS | {
         TokenType.ARROW: lambda _, this, path: exp.JSONExtract(this=this, expression=path),
         TokenType.DARROW: lambda _, this, path: exp.JSONExtractScalar(this=this, expression=path),
     }
+
+    def _parse_star_ops(self) -> exp.Star:
+        """Other dialects have `* EXCEPT (column)`."""
+        return exp.Star()
 
     def _parse_affinity_cast(self) -> exp.Cast:
         operand = self._parse_assignment()
@@ -44,3 +51,9 @@ class AsWritten(SQLite):
     """Every call is an `Anonymous`, and a cast's type is the affinity that SQLite gives it."""
 
     Parser = _Parser
+
+
+def is_function(name: str) -> bool:
+    """Whether a call of this folded name would be read as one."""
+    keyword = SQLite.Tokenizer.KEYWORDS.get(name.upper())
+    return spell_name(name) == name != "if" and (keyword is None or keyword in _Parser.FUNC_TOKENS)

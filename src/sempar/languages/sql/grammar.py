@@ -23,12 +23,13 @@ join = Join(source source, constraint? on) | LeftJoin(source source, constraint?
 constraint = expr | Using(column+ columns) | Natural
 
 result = expr | Named(expr value, column name) | Star | StarOf(table table)
-clause = Where(expr condition) | GroupBy(expr key) | Having(expr condition) | ending
-ending = order | Limit(expr count) | Offset(expr count)
+clause = Where(expr condition) | Highest(expr key) | Lowest(expr key)
+       | GroupBy(expr key) | Having(expr condition) | ending
+ending = order | Limit(number count) | Offset(number count)
 order = Ascending(expr key) | Descending(expr key) | NullsLast(expr ascending) | NullsFirst(expr descending)
 
 expr = Column(column name) | Qualified(table table, column name)
-     | String(piece* pieces) | DoubleQuoted(piece* pieces) | Number(number value)
+     | string | DoubleQuoted(piece* pieces) | Number(number value)
      | Null | True | False | CurrentDate | CurrentTime | CurrentTimestamp
      | Subquery(query query) | Exists(query query) | Row(expr first, expr+ others)
      | Or(expr left, expr right) | And(expr left, expr right) | Not(expr operand)
@@ -40,7 +41,7 @@ expr = Column(column name) | Qualified(table table, column name)
      | InList(expr left, expr* values) | NotInList(expr left, expr* values)
      | Between(expr left, expr low, expr high) | NotBetween(expr left, expr low, expr high)
      | Like(expr left, expr pattern) | NotLike(expr left, expr pattern)
-     | LikeEscape(expr left, expr pattern, expr escape)
+     | LikeEscape(expr left, expr pattern, string escape)
      | Glob(expr left, expr pattern) | Match(expr left, expr pattern)
      | BitAnd(expr left, expr right) | BitOr(expr left, expr right) | BitNot(expr operand)
      | ShiftLeft(expr left, expr right) | ShiftRight(expr left, expr right)
@@ -50,6 +51,7 @@ expr = Column(column name) | Qualified(table table, column name)
      | Collate(expr operand, collation collation) | Cast(expr operand, affinity affinity)
      | Case(expr? operand, branch+ branches, expr? otherwise)
      | Over(aggregate call, expr* partition, order* order, frame? frame) | aggregate
+string = String(piece* pieces)
 branch = When(expr condition, expr value)
 collation = Binary | NoCase | RTrim
 affinity = Integer | Real | Numeric | Text | Blob
@@ -58,10 +60,10 @@ aggregate = call | Filter(call call, expr condition)
 call = CountRows | Count(expr operand) | CountDistinct(expr operand)
      | Sum(expr operand) | Avg(expr operand) | Min(expr operand) | Max(expr operand)
      | Call(function name, expr* arguments) | CallDistinct(function name, expr operand)
-frame = Rows(start start, end end) | Range(start start, end end) | Groups(start start, end end)
+frame = Rows(start start, end end) | Range(start start, end end)
 start = UnboundedPreceding | bound
 end = UnboundedFollowing | bound
-bound = Preceding(expr count) | CurrentRow | Following(expr count)
+bound = Preceding(number count) | CurrentRow | Following(number count)
 """
 
 

@@ -15,13 +15,13 @@ from sempar.grammar import Grammar, Tree
 from sempar.languages.base import NO_SLOTS, Columns, Language, Slots, Utterance, check_length
 from sempar.languages.lexicon import Entry
 from sempar.languages.sql import tokens as sql_tokens
-from sempar.languages.sql.dialect import AsWritten
+from sempar.languages.sql.dialect import AsWritten, is_function
 from sempar.languages.sql.grammar import ASDL
 from sempar.languages.sql.normal import normalise
 from sempar.languages.sql.printing import print_tree
 from sempar.languages.sql.query import quiet_sqlglot, read_query
 from sempar.languages.sql.slots import Filler
-from sempar.languages.sql.tokens import NUMBER, QUOTES, fold, is_function, lexemes, spell_name
+from sempar.languages.sql.tokens import NUMBER, QUOTES, fold, lexemes, spell_name
 from sempar.languages.sql.trees import tree_of
 from sempar.languages.sql.values import Knowledge, Values, is_slot
 from sempar.records import Example

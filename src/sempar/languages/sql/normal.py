@@ -45,8 +45,10 @@ def _compared_with(column: exp.Column) -> exp.Expr | None:
 
 def _may_be_string(column: exp.Column) -> bool:
     """True of a format, a pattern or a later argument, as in `coalesce(a, "none")`."""
-    is_argument = isinstance(column.parent, exp.Func | exp.DPipe) and not _comes_first(column)
-    return is_argument or not re.fullmatch(r"[^\W\d][\w ]*", column.name)
+    is_argument = isinstance(column.parent, exp.Func) and not _comes_first(column)
+    return (
+        is_argument or isinstance(column.parent, exp.DPipe) or not re.fullmatch(r"[^\W\d][\w ]*", column.name)
+    )
 
 
 def _comes_first(node: exp.Expr) -> bool:

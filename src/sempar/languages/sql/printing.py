@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from sempar.grammar import Grammar, Tree, Value
+from sempar.languages.base import check_length
 from sempar.languages.sql.grammar import ASDL, OPERATORS, Level
+from sempar.languages.sql.superlatives import spell_out
 from sempar.languages.sql.tokens import quote, spell_name, unsplit_text
 
 _CONSTRUCTORS = Grammar(ASDL).constructors
@@ -44,7 +46,7 @@ _TEMPLATES = {
     "Preceding": "{} PRECEDING",
     "Following": "{} FOLLOWING",
     **{name: name.lower() + "({})" for name in ("Count", "Sum", "Avg", "Min", "Max")},
-    **{name: name.upper() + " BETWEEN {} AND {}" for name in ("Rows", "Range", "Groups")},
+    **{name: name.upper() + " BETWEEN {} AND {}" for name in ("Rows", "Range")},
     **dict.fromkeys(("Table", "Column", "Number", "Ascending"), "{}"),
 }
 _FIELD = re.compile(r"\[([^]]*)\]|\{\}")
@@ -53,12 +55,19 @@ _ORDERS = ("Ascending", "Descending", "NullsLast", "NullsFirst")
 
 
 def print_tree(tree: Tree) -> str:
+    """Raises `ProgramError` past the limit of length, which nested superlatives could double many times."""
+    check_length(text := _print(tree))
+    return text
+
+
+def _print(tree: Tree) -> str:
     match tree:
         case Tree("String" | "DoubleQuoted" as name, (pieces,)):
             return quote(unsplit_text(map(str, pieces)), "'" if name == "String" else '"')
-        case Tree("Select" | "SelectDistinct" as name, (_, _, clauses)):
+        case Tree("Select" | "SelectDistinct" as name, (tables, _, clauses)):
             sources, results = _fields(tree, 2)
-            return _spaced([_keywords(name), results, _headed("FROM", sources), *_clauses(clauses)])
+            rest = _clauses(list(spell_out(tables, _trees(clauses))))
+            return _spaced([_keywords(name), results, _headed("FROM", sources), *rest])
         case Tree("Compound", (first, operations, endings)):
             members = (
                 f"{_keywords(each.constructor)} {_member(*each.fields)}" for each in _trees(operations)
@@ -125,13 +134,13 @@ def _clauses(clauses: Sequence[Value]) -> list[str]:
     def conjunction(conditions: Sequence[Value]) -> str:
         return " AND ".join(_operand(each, Level.AND if len(conditions) > 1 else 0) for each in conditions)
 
-    offset = _listed(held("Offset")[-1:])
+    limit, offset = ("".join(map(str, held(name)[-1:])) for name in ("Limit", "Offset"))
     return [
         _headed("WHERE", conjunction(held("Where"))),
         _headed("GROUP BY", _listed(held("GroupBy"))),
         _headed("HAVING", conjunction(held("Having"))),
         _headed("ORDER BY", _listed(named(*_ORDERS))),
-        _headed("LIMIT", _listed(held("Limit")[-1:]) or (offset and "-1")),
+        _headed("LIMIT", limit or (offset and "-1")),
         _headed("OFFSET", offset),
     ]
 

@@ -28,15 +28,17 @@ _SPACE = re.compile(r"<U\+([0-9A-F]{4})>")
 _NAME = re.compile(r"""[^\W\d][\w$]*|["`\[].+|\*""", re.DOTALL)
 _CALLED = re.compile(r"count|sum|avg|min|max|abs|round|length|lower|upper|substr|cast|coalesce|strftime")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
-# A name that is none of the words that SQLite or sqlglot reserve needs no quotes.
-_PLAIN_NAME = re.compile(
-    r"""(?!(?:add|all|alter|and|any|as|asc|autoincrement|between|by|case|cast|check|collate|commit|constraint
-    |create|cross|current_(?:date|time|timestamp)|default|deferrable|delete|desc|distinct|drop|else|end|escape|except|exists|false
-    |fetch|for|foreign|from|full|glob|grant|group|having|ilike|in|index|inner|insert|intersect|interval|into
-    |is|isnull|join|lateral|left|like|limit|match|natural|not|nothing|notnull|null|offset|on|or|order|outer
-    |over|primary|qualify|raise|references|regexp|returning|right|rollback|select|set|some|table|then|to
-    |transaction|true|union|unique|update|using|values|when|where|window|with|xor)$)[a-z_]\w*""",
-    re.VERBOSE | re.ASCII | re.IGNORECASE,
+# The words that SQLite or sqlglot reserve. Any other plain name needs no quotes.
+_RESERVED = re.compile(
+    """add|all|alter|and|any|as|asc|autoincrement|between|by|case|cast|check|collate|commit
+    |connect_by_root|constraint|create|cross|cube|current_date|current_time|current_timestamp
+    |current_user|default|deferrable|delete|desc|describe|distinct|drop|else|end|escape|except|exists
+    |false|fetch|for|foreign|from|full|glob|grant|group|having|ilike|in|index|inner|insert|intersect
+    |interval|into|is|isnull|join|lateral|left|like|limit|lock|match|natural|not|nothing|notnull|null
+    |offset|on|or|order|outer|over|partitioned_by|primary|qualify|raise|references|regexp|returning
+    |revoke|right|rlike|rollback|rollup|select|set|some|table|tablesample|then|to|transaction|true
+    |uncache|union|unique|update|using|values|when|where|window|with|xor""",
+    re.VERBOSE,
 )
 
 
@@ -51,11 +53,8 @@ def quote(text: str, mark: str = "`") -> str:
 
 
 def spell_name(name: str) -> str:
-    return name if _PLAIN_NAME.fullmatch(name) else quote(name)
-
-
-def is_function(name: str) -> bool:
-    return _PLAIN_NAME.fullmatch(name) is not None
+    """For a name that is folded already."""
+    return name if name.isascii() and name.isidentifier() and not _RESERVED.fullmatch(name) else quote(name)
 
 
 def split_text(text: str) -> list[str]:

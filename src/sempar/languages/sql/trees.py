@@ -6,7 +6,10 @@ from sqlglot import exp
 
 from sempar.errors import ProgramError
 from sempar.grammar import Tree, Value
-from sempar.languages.sql.tokens import NUMBER, fold, is_function, split_text
+from sempar.languages.sql.dialect import is_function
+from sempar.languages.sql.grammar import OPERATORS
+from sempar.languages.sql.superlatives import abbreviate
+from sempar.languages.sql.tokens import NUMBER, fold, split_text
 
 _BINARY = {
     exp.Or: "Or",
@@ -62,7 +65,7 @@ def _compound(query: exp.SetOperation) -> Tree:
     while isinstance(first, exp.SetOperation):
         name = type(first).__name__ + ("" if first.args.get("distinct") else "All")
         operations.append(_tree(name, _select(first.expression)))
-        first = first.this
+        first = first.this.unnest()  # sqlglot adds parentheses to show that SQLite groups from the left
     return _tree("Compound", _select(first), reversed(operations), _endings(query))
 
 
@@ -82,7 +85,9 @@ def _select(select: exp.Expr) -> Tree:
         *_endings(select),
     ]
     name = "SelectDistinct" if select.args.get("distinct") else "Select"
-    return _tree(name, sources, map(_result, select.expressions), clauses)
+    return _tree(
+        name, sources, map(_result, select.expressions), abbreviate([sources] if sources else [], clauses)
+    )
 
 
 def _conjuncts(node: exp.Expr | None) -> Iterator[Tree]:
@@ -98,7 +103,13 @@ def _endings(query: exp.Expr) -> Iterator[Tree]:
     for name in ("Limit", "Offset"):
         clause = query.args.get(name.lower())
         if clause and not isinstance(clause.expression, exp.Var):  # sqlglot's ALL, for a negative limit
-            yield _tree(name, _expr(clause.expression))
+            yield _tree(name, _count(clause.expression))
+
+
+def _count(node: exp.Expr) -> tuple[Value, ...]:
+    if (number := _expr(node)).constructor != "Number":
+        raise _outside("a computed number of rows")
+    return number.fields[0]
 
 
 def _order(term: exp.Expr) -> Tree:
@@ -146,7 +157,8 @@ def _result(node: exp.Expr) -> Tree:
 
 def _expr(node: exp.Expr) -> Tree:
     if name := _BINARY.get(type(node)):
-        tree = _tree(name, _expr(node.this), _expr(node.expression))
+        level = OPERATORS[name].level
+        tree = _tree(name, _operand(node.this, level), _operand(node.expression, level + 1))
         return _negated(tree) if node.args.get("negate") else tree
     match node:
         case exp.Paren():
@@ -180,7 +192,7 @@ def _expr(node: exp.Expr) -> Tree:
             return _tree("InList", _expr(node.this), map(_expr, node.expressions))
         case exp.Between():
             return _tree("Between", *(_expr(node.args[part]) for part in ("this", "low", "high")))
-        case exp.Escape(this=exp.Like() as like):
+        case exp.Escape(this=exp.Like() as like, expression=exp.Literal(is_string=True)):
             tree = _tree("LikeEscape", *map(_expr, (like.this, like.expression, node.expression)))
             return _negated(tree) if like.args.get("negate") else tree
         case exp.Collate() if fold(node.expression.name) in _COLLATIONS:
@@ -195,6 +207,15 @@ def _expr(node: exp.Expr) -> Tree:
         case exp.Window():
             return _window(node)
     return _aggregate(node)
+
+
+def _operand(node: exp.Expr, least: int) -> Tree:
+    """sqlglot and SQLite group `a = b LIKE c` differently, and its meaning must not change."""
+    tree = _expr(node)
+    operator = OPERATORS.get(tree.constructor)
+    if operator and operator.level < least and not isinstance(node, exp.Paren):
+        raise _outside("a chain of comparisons without parentheses")
+    return tree
 
 
 def _optional(node: exp.Expr | None) -> Tree | None:
@@ -253,7 +274,7 @@ def _bound(spec: exp.Expr, end: str) -> Tree:
     distance, side = spec.args.get(end), spec.text(end + "_side").title()
     if not side:
         return _tree("CurrentRow")
-    return _tree(side, _expr(distance)) if isinstance(distance, exp.Expr) else _tree("Unbounded" + side)
+    return _tree(side, _count(distance)) if isinstance(distance, exp.Expr) else _tree("Unbounded" + side)
 
 
 def _items(node: exp.Expr, clause: str) -> list[exp.Expr]:
