@@ -145,12 +145,12 @@ def drawn(good: list[Case], bad_share: float) -> Iterator[Case]:
 async def measure(
     server: psutil.Process, port: int, cases: Iterator[Case], clients: int, seconds: float
 ) -> dict[str, Any]:
-    started, memory = time.perf_counter(), []
+    started, spent, memory = time.perf_counter(), sum(server.cpu_times()[:2]), []
     running = asyncio.gather(*(client(port, cases, started + seconds) for _ in range(clients)))
     while not running.done():
         memory.append(sum(each.memory_info().rss for each in [server, *server.children()]) / 2**20)
         await asyncio.wait([running], timeout=seconds / 40)
-    elapsed = time.perf_counter() - started
+    elapsed, spent = time.perf_counter() - started, sum(server.cpu_times()[:2]) - spent
     exchanges = [exchange for own in running.result() for exchange in own]
     verdicts = ["lost" if each.status is None else "right" if each.right else "wrong" for each in exchanges]
     pairs = zip(exchanges, verdicts, strict=True)
@@ -162,6 +162,7 @@ async def measure(
         "wrong": verdicts.count("wrong"),
         "lost": verdicts.count("lost"),
         "per_second": round(len(latencies) / elapsed, 1),
+        "server_cpu_ms_per_answer": round(1000 * spent / max(len(latencies), 1), 1),
         "latency_ms": {f"p{q}": round(np.percentile(latencies, q), 1) for q in (50, 95, 99) if latencies},
         "memory_mb_by_quarter": [round(np.median(part), 1) for part in np.array_split(memory, 4)],
     }

@@ -195,6 +195,15 @@ def test_a_token_guards_every_route_that_reaches_the_model(serve, toy_model):
     assert client.get("/openapi.json").json()["paths"]["/parse"]["post"]["security"]
 
 
+def test_any_program_can_be_inspected(client):
+    for program in ["", "( (", "a " * 11_000, "( a " * 99 + "b" + " )" * 99]:
+        details = client.post(
+            "/playground/inspect", json={"utterance": QUESTION, "candidates": [program]}
+        ).json()
+        assert ("tree" in details) != ("fault" in details)
+        assert ("unaligned" in details) == (len(program) > 20_000)
+
+
 def test_contributions_add_up_even_where_an_outlier_is_drawn_in(client, toy_model):
     scores = {"( area avon )": -1, "( height avon )": -2, "( area bree )": -900}
     candidates = [{"program": program, "score": score} for program, score in scores.items()]

@@ -93,7 +93,7 @@ def test_markup_stays_text(page, visit, sql_model, toy_model):
     expect(page.locator(".rival")).to_have_text(QUERIES[0])
     assert not page.locator("main img").count()
     programs(page).filter(has_text=MARKUP).click()
-    expect(page.locator(".answer .fault")).to_contain_text(f"no such table: {MARKUP}")
+    expect(page.locator("#answer .fault")).to_contain_text(f"no such table: {MARKUP}")
     expect(page.locator(".syntax")).to_contain_text(MARKUP)
     assert not page.locator("main img").count()
 
@@ -124,7 +124,7 @@ def test_the_keyboard_alone_unlocks_asks_and_explores(page, visit, sql_model):
     expect(programs(page)).to_have_text(QUERIES[:0:-1])
     keyboard.press("Tab")
     keyboard.press("ArrowUp")
-    expect(page.locator(".syntax")).to_contain_text("does not parse")
+    expect(page.locator(".syntax")).to_contain_text("has no tree")
 
 
 def test_at_phone_width_nothing_spills_and_dark_is_followed(page, visit, toy_model):

@@ -1,5 +1,6 @@
 """The command that puts a model behind HTTP."""
 
+import gc
 import os
 import re
 from contextlib import suppress
@@ -37,6 +38,7 @@ def serve(
         server = server_for(loaded, listener, token)
         if loaded.parser is None:
             log.info("note: this model has no parser, so it answers /rerank and not /parse")
+        gc.freeze()  # or each full collection pauses to walk through all of torch
         with suppress(KeyboardInterrupt):
             print(f"Serving at {address_of(listener)} (Ctrl-C stops it)", flush=True)
             server.run([listener])

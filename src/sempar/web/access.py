@@ -5,12 +5,15 @@ import ipaddress
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Annotated, Any
 
-from fastapi import HTTPException, Request
+from fastapi import Depends, HTTPException
 from fastapi.responses import JSONResponse
-from fastapi.security import HTTPBearer
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 _POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -23,16 +26,15 @@ _HEADERS = [
 ]
 
 
-class Token(HTTPBearer):
-    def __init__(self, token: str) -> None:
-        super().__init__(auto_error=False)
-        self._token = token.encode()
+def requiring(token: str) -> Any:
+    """A dependency that refuses requests without the token."""
 
-    async def __call__(self, request: Request) -> None:
-        given = await super().__call__(request)
-        if given is None or not hmac.compare_digest(given.credentials.encode(), self._token):
+    async def check(given: _Credentials) -> None:
+        if given is None or not hmac.compare_digest(given.credentials.encode(), token.encode()):
             detail = "the token is missing or wrong: send `Authorization: Bearer TOKEN`"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+    return Depends(check)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi import APIRouter, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from sempar.errors import SemparError
 from sempar.model.model import Model
 from sempar.web import schema
-from sempar.web.access import SameSite, Token
+from sempar.web.access import SameSite, requiring
 from sempar.web.batching import Batcher
 from sempar.web.bodies import list_to_parse, list_to_rank, read_json
 from sempar.web.explaining import Explain, Inspect
@@ -29,7 +29,7 @@ def create_app(model: Model, token: str | None = None, names: Collection[str] | 
     app.add_middleware(SameSite, names=names)
     app.add_exception_handler(SemparError, _bad_input)
     app.add_exception_handler(RequestValidationError, _bad_input)
-    batcher, guards = Batcher(), [Depends(Token(token))] if token else []
+    batcher, guards = Batcher(), [requiring(token)] if token else []
     app.include_router(_api(model, batcher), dependencies=guards, responses=schema.REFUSALS)
     app.include_router(_playground(model, batcher), dependencies=guards, include_in_schema=False)
 

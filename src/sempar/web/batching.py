@@ -1,6 +1,7 @@
 """Requests that wait together are worked on together, on one thread."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Protocol
@@ -11,6 +12,8 @@ from sempar.records import CandidateList
 
 MAX_WAITING = 256
 MAX_BATCH = 64
+
+_LINGER_SHARE, _LINGER_SECONDS = 0.1, 0.05
 
 
 class Work(Protocol):
@@ -29,7 +32,7 @@ class _Job(NamedTuple):
 
 
 class Batcher:
-    """A batch is whatever arrived during the one before, so no request waits for company."""
+    """A batch is whatever arrived during the one before, so an idle server starts on a request at once."""
 
     def __init__(self) -> None:
         self._waiting: list[_Job] = []
@@ -47,7 +50,7 @@ class Batcher:
 
     async def _drain(self) -> None:
         while self._waiting:
-            batch = self._next_batch()
+            batch, started = self._next_batch(), time.monotonic()
             running = self._thread.submit(_outcomes, batch[0].work, [job.listed for job in batch])
             for job, outcome in zip(batch, await asyncio.wrap_future(running), strict=True):
                 if job.reply.cancelled():
@@ -56,6 +59,15 @@ class Batcher:
                     job.reply.set_exception(outcome)
                 else:
                     job.reply.set_result(outcome)
+            if len(batch) > 1:
+                await self._linger(len(batch), time.monotonic() - started)
+
+    async def _linger(self, answered: int, seconds_taken: float) -> None:
+        """Lets the clients just answered ask again. Otherwise they split into two crowds that take turns."""
+        expected = min(len(self._waiting) + answered, MAX_BATCH)
+        deadline = time.monotonic() + min(_LINGER_SHARE * seconds_taken, _LINGER_SECONDS)
+        while len(self._waiting) < expected and time.monotonic() < deadline:
+            await asyncio.sleep(0.001)
 
     def _next_batch(self) -> list[_Job]:
         """The oldest job, and those that can go with it."""

@@ -53,20 +53,23 @@ class Inspect:
         require_database(self.model, listed.database)
 
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
-        return [json.dumps(self._structure(listed) | self._result(listed)) for listed in lists]
+        return [json.dumps(self._tree(each) | self._alignments(each) | self._result(each)) for each in lists]
 
-    def _structure(self, listed: CandidateList) -> dict[str, Any]:
-        language, program = self.model.context.language, listed[0].program
+    def _tree(self, listed: CandidateList) -> dict[str, Any]:
+        language = self.model.context.language
         try:
-            tree = _node(language.grammar, language.parse(program))
+            return {"tree": _node(language.grammar, language.parse(listed[0].program))}
         except ProgramError as error:
-            return {"fault": str(error), "alignments": {}}
+            return {"fault": str(error)}
+
+    def _alignments(self, listed: CandidateList) -> dict[str, Any]:
+        language, program = self.model.context.language, listed[0].program
         if fault := utterance_fault(language, listed.utterance):
-            return {"tree": tree, "alignments": {}, "unaligned": fault}
+            return {"alignments": {}, "unaligned": fault}
         if len(language.read(listed.utterance).words) * len(language.tokens(program)) > _CELLS_SHOWN:
-            return {"tree": tree, "alignments": {}, "unaligned": "the sentence and program are too long"}
+            return {"alignments": {}, "unaligned": "the sentence and the program are too long"}
         alignments = self.model.alignments(listed.utterance, program)
-        return {"tree": tree, "alignments": {name: each._asdict() for name, each in alignments.items()}}
+        return {"alignments": {name: each._asdict() for name, each in alignments.items()}}
 
     def _result(self, listed: CandidateList) -> dict[str, Any]:
         if self.model.context.executor is None:

@@ -2,7 +2,9 @@
 
 import ipaddress
 import os
+import signal
 import socket
+from types import FrameType
 
 import uvicorn
 
@@ -10,6 +12,14 @@ from sempar.errors import SemparError
 from sempar.model.model import Model
 from sempar.progress import log
 from sempar.web.app import create_app
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing gentler can stop a batch that is running
+        if self.server_state.tasks:
+            log.info("answering the requests in hand; Ctrl-C again stops at once")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -39,4 +49,4 @@ def server_for(model: Model, listener: socket.socket, token: str | None = None) 
         log.warning("there is no token, so anyone who can reach this port can use the model and its database")
     # A page that rebinds its name to this machine still lacks the token.
     app = create_app(model, token, {"localhost"} if local and not token else None)
-    return uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
+    return _Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))

@@ -15,7 +15,6 @@ export function panels(details) {
   });
   if (details.unaligned) maps.push(panel("alignment", "Alignments", note(`None are shown: ${details.unaligned}.`)));
   return [
-    "rows" in details || "error" in details ? panel("answer", "Answer", ...answer(details)) : "",
     panel("syntax", "Syntax tree", ...syntax(details)),
     maps.length ? element("div", { class: "maps" }, maps) : "",
   ];
@@ -26,7 +25,10 @@ const panel = (kind, title, ...content) =>
 
 const fault = (text) => element("p", { class: "fault" }, text);
 
-function answer({ rows, count, error }) {
+export const answer = (details) =>
+  "rows" in details || "error" in details ? [element("h2", {}, "Answer"), ...result(details)] : [];
+
+function result({ rows, count, error }) {
   if (error !== undefined) return [fault(`It fails: ${error}`)];
   if (!count) return [note("It runs, and gives nothing.")];
   const cell = (text) => element("td", text === null ? { class: "null" } : {}, text ?? "null");
@@ -36,7 +38,7 @@ function answer({ rows, count, error }) {
 }
 
 function syntax({ tree, fault: cause }) {
-  if (!tree) return [fault(`It does not parse: ${cause}`)];
+  if (!tree) return [fault(`It has no tree: ${cause}`)];
   if (tree.constructor === "Sequence" && tree.children.every((child) => "token" in child)) {
     return [note("In this language a tree is a flat list of tokens."),
       element("p", { class: "tokens" }, tree.children.map(label))];

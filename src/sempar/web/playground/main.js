@@ -1,6 +1,6 @@
 // The forms, and the requests that they make.
 
-import { panels } from "./details.js";
+import { answer, panels } from "./details.js";
 import { byId } from "./dom.js";
 import { arrange, candidateRow, comparison, confidence } from "./ranking.js";
 
@@ -91,7 +91,7 @@ function show(record, pasted) {
   byId("given-score").textContent = candidates.some((each) => "score" in each) ? (pasted ? "given" : "parser") : "";
   byId("status").textContent = `The best of ${candidates.length}: ${candidates[0].program}`;
   byId("confidence").replaceChildren(...confidence(record));
-  byId("details").replaceChildren();
+  showDetails(null);
   byId("reranked").checked = rows[0].control.checked = true;
   list.replaceChildren(...rows.sort((a, b) => a.dataset.given - b.dataset.given));
   arrange(list, "reranked", PAUSE_BEFORE_RERANKING);
@@ -103,8 +103,12 @@ async function select(place) {
   const { utterance, database, candidates } = shown;
   byId("why").replaceChildren(...comparison(candidates, place));
   const details = await ask("inspect", { utterance, database, candidates: [candidates[place].program] });
-  if (details) byId("details").replaceChildren(...panels(details));
-  else if (byId("error").textContent) byId("details").replaceChildren();
+  if (details || byId("error").textContent) showDetails(details);
+}
+
+function showDetails(details) {
+  byId("answer").replaceChildren(...(details ? answer(details) : []));
+  byId("details").replaceChildren(...(details ? panels(details) : []));
 }
 
 function onSubmit(id, action) {
