@@ -75,10 +75,10 @@ def indent_lines(program: str) -> str:
 
 @lru_cache(4096)  # several features ask about each candidate
 def _lex(program: str) -> tuple[_Lexeme, ...]:
-    return tuple(_lexemes(program))
+    return tuple(_walk(program))
 
 
-def _lexemes(program: str) -> Iterator[_Lexeme]:
+def _walk(program: str) -> Iterator[_Lexeme]:
     margins: list[int] = []
     margin: int | None = len(program) - len(program.lstrip(" \t"))  # of a line with no token yet
     depth = 0
