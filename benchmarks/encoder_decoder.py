@@ -1,30 +1,34 @@
-"""Trains a sequence parser on Geoquery, and prints its dev accuracies and its time per epoch as JSON."""
+"""Trains a sequence parser on Geoquery's train split, and prints its dev accuracies as JSON."""
 
 import argparse
 import json
-import statistics
 
 import sempar
 from sempar.cli.options import settings_of
+from sempar.data.dataset import load_dataset
+from sempar.languages import get_language
+from sempar.model.inputs import requests_for
+from sempar.model.model import propose
+from sempar.model.recipe import load_recipe
+from sempar.nn.run import Run
+from sempar.parsers.parser import Parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipe")
-    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="changes to the recipe's [parser]")
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    settings = settings_of([f"parser.{setting}" for setting in options.settings])
-    model = sempar.train("geoquery", recipe=options.recipe, settings=settings, seed=options.seed)
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("recipe")
+    arguments.add_argument("settings", nargs="*", metavar="KEY=VALUE", help="changes to the [parser] table")
+    arguments.add_argument("--seed", type=int, default=0)
+    given = arguments.parse_args()
+    settings = settings_of([f"parser.{setting}" for setting in given.settings])
+    options, data = load_recipe(given.recipe, settings=settings).parser, load_dataset("geoquery")
+    parser = Parser.train(get_language("geoquery"), options, data.train, Run(given.seed))
+    lists = propose(parser, requests_for(data.dev))
     figures = {
-        metric: sempar.evaluate("geoquery", model, split="dev", metric=metric).first
+        metric: sempar.evaluate(lists, language="geoquery", database=data.database, metric=metric).first
         for metric in ("exact", "token", "execution")
     }
-    curve = model.parser.transducer.curve
-    seconds = statistics.median(epoch["seconds"] for epoch in curve)
-    print(
-        json.dumps(figures | {"loss": curve[-1]["loss"], "epochs": len(curve), "seconds_per_epoch": seconds})
-    )
+    print(json.dumps(figures | {"training_loss": parser.transducer.curve[-1]["loss"]}))
 
 
 if __name__ == "__main__":

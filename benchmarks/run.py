@@ -11,11 +11,14 @@ import platform
 import shlex
 import subprocess
 import sys
+import tempfile
 import time
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 import torch
 
 from sempar.data.benchmarks import data_folder
@@ -42,12 +45,29 @@ def provenance() -> dict[str, str]:
     }
 
 
+def watched(command: list[str]) -> tuple[str, int]:
+    """The command's output, and the most memory that all its processes were seen to hold together."""
+    peak = 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(command, cwd=HERE.parent, stdout=output)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                held = [each.memory_full_info() for each in [process, *process.children(recursive=True)]]
+                peak = max(peak, sum(getattr(each, "pss", each.rss) for each in held))
+                process.wait(timeout=1)
+        if process.wait():
+            sys.exit(f"failed: {shlex.join(command)}")
+        output.seek(0)
+        return output.read(), peak
+
+
 def execute(command: str) -> dict[str, Any]:
     program, *arguments = (word.replace("$SEMPAR_DATA", str(data_folder())) for word in shlex.split(command))
     origin, load, started = provenance(), os.getloadavg()[0], time.perf_counter()
-    output = subprocess.check_output([*PROGRAMS[program], *arguments], cwd=HERE.parent, text=True)
+    output, peak = watched([*PROGRAMS[program], *arguments])
     step = {"command": command, **origin, "load_at_start": round(load, 1)}
     step["seconds"] = round(time.perf_counter() - started, 1)
+    step["peak_megabytes"] = round(peak / 1e6)
     return step | ({"output": json.loads(output)} if output.startswith("{") else {})
 
 

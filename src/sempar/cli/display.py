@@ -1,8 +1,6 @@
 """Results as a person reads them. Users' text is always shown as text, never as markup or control codes."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -77,13 +75,6 @@ def show_mistakes(lists: Sequence[CandidateList]) -> None:
     for listed in lists:
         given = listed[0].program if listed.candidates else "(no program)"
         print(plain(f"{listed.origin}: {listed.utterance}\n  gave   {given}\n  wanted {listed.reference}"))
-
-
-def result_record(result: Result) -> dict[str, Any]:
-    if result.failed:
-        return {"error": result.error}
-    # JSON has neither blobs nor infinity, so these become strings.
-    return {"answer": json.loads(json.dumps(result.answer, default=bytes.hex), parse_constant=str)}
 
 
 def show_result(result: Result, limit: int | None = _ROWS_SHOWN) -> None:

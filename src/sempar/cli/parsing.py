@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -31,9 +30,10 @@ def parse(
     as_json: options.Json = False,
 ) -> None:
     """Parse text, and show the ranked candidates with their features' scores."""
-    from sempar.cli.display import result_record, show_list, show_result
+    from sempar.cli.display import show_list, show_result
     from sempar.data.benchmarks import BENCHMARKS
     from sempar.data.candidates import to_line
+    from sempar.model.answers import answered
     from sempar.progress import log
 
     requests = (CandidateList(line, (), origin=origin) for origin, line in _lines(text, input_file, "TEXT"))
@@ -45,16 +45,14 @@ def parse(
     else:
         lists = iter([loaded.parse(text, k=k, rerank=not no_rerank, threshold=threshold)])
     for number, listed in enumerate(lists):
-        answers = loaded.context.executor and listed.candidates and not listed.abstain
-        result = loaded.execute(listed[0].program) if answers else None
         if as_json:
-            print(to_line(replace(listed, extra=result_record(result)) if result else listed))
+            print(to_line(answered(listed, loaded.context.executor)))
             continue
         print("\n" if number else "", end="")
         show_list(listed, loaded.weights)
-        if result:
+        if loaded.context.executor and listed.candidates and not listed.abstain:
             print("answer:")
-            show_result(result)
+            show_result(loaded.execute(listed[0].program))
 
 
 def rerank(
@@ -114,8 +112,9 @@ def execute(
     as_json: options.Json = False,
 ) -> None:
     """Run programs on a database, read-only and within limits."""
-    from sempar.cli.display import result_record, show_result
+    from sempar.cli.display import show_result
     from sempar.execution import get_executor
+    from sempar.model.answers import result_record
 
     lines = _lines(program, input_file, "PROGRAM")
     executor = get_executor(language.lower(), database)
