@@ -1,15 +1,17 @@
 import random
 import re
+from collections import Counter
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import pytest
-from lark import Lark
+from lark import GrammarError, Lark, UnexpectedInput
 
 from sempar.errors import ProgramError
 from sempar.grammar import Kind, TransitionSystem, Tree
 from sempar.languages.flat import Flat
-from sempar.languages.lark_grammar import LarkLanguage, reading, terminals
+from sempar.languages.lark_grammar import LarkLanguage
 from sempar.languages.lark_grammar.sources import Sources
 from sempar.languages.lark_grammar.syntax import Syntax
 
@@ -157,6 +159,40 @@ def test_programs_print_in_a_natural_spacing(name, given, printed):
     assert language.join(language.tokens(given)) == printed
 
 
+def test_the_language_is_that_of_plain_lark_for_random_grammars():
+    rng = random.Random(0)
+
+    def row(depth):
+        atoms = ['"a"', '"b"', '" "', "X", "start", "_y", "z"]
+        items = (
+            f"({row(depth + 1)} | {row(depth + 1)})" if rng.random() < 0.2 - depth else rng.choice(atoms)
+            for _ in range(rng.randint(1, 2))
+        )
+        return " ".join(item + rng.choice(["", "", "", "?", "*", "+", "~1..2"]) for item in items)
+
+    texts = ["".join(text) for length in range(4) for text in product("ab ", repeat=length)]
+    verdicts = Counter()
+    for number in range(6):
+        grammar = "".join(f'{name}: {row(0)} | {row(0)} | "a" "b" "a"\n' for name in ["start", "_y", "?z"])
+        grammar += "X: /a+b?/\n" + '%ignore " "' * (number % 2)
+        language = language_of(grammar)
+        try:
+            plain = Lark(grammar, ambiguity="forest")
+        except GrammarError:  # Options that collide once Lark has multiplied them out.
+            continue
+        for text in texts:
+            try:
+                expected = bool(plain.parse(text))
+            except UnexpectedInput:
+                expected = False
+            except RuntimeError:  # Lark finds it in two ways, and gives up.
+                continue
+            assert language.is_valid(text) == expected, (grammar, text)
+            assert not expected or language.is_valid(language.canonical(text))
+            verdicts[expected] += 1
+    assert min(verdicts[True], verdicts[False]) > 20
+
+
 def test_different_programs_have_different_keys():
     programs = ["x = notify", "x = not ify", "x = (1 + 2) * 3", "x = 1 + 2 * 3", "x = X", "x =", "x = ="]
     assert len(set(map(language_of("calculator").key, programs))) == len(programs)
@@ -218,6 +254,12 @@ def test_names_and_unquoted_words_can_be_copied(utterance, program):
     assert language.unparse(language.parse(program, text.slots), text.slots) == program
 
 
+def test_an_utterance_full_of_quotes_and_numbers_keeps_them_all():
+    text = language_of(COMMANDS).read(" ".join(map(str, range(150))) + ' "last one" "' + '\\"a' * 100)
+    assert len(text.slots) == 100
+    assert {"149", "last", "one"} <= set(text.words)
+
+
 def test_a_token_goes_only_where_it_fits():
     language = language_of('start: "go" INT\n' + STRINGS)
     (integer,) = language.grammar.primitives
@@ -250,20 +292,3 @@ def test_a_bad_program_is_explained(program, message):
     with pytest.raises(ProgramError, match=message):
         language.parse(program)
     assert language.key(program) and "".join(language.tokens(program)) == "".join(program.split())
-
-
-@pytest.mark.parametrize(
-    ("grammar", "program", "message"),
-    [
-        ('start: start start | "a"', "a" * 5000, "Lark takes over"),
-        ("".join(f"r{n}: r{n + 1} r{n + 1}\n" for n in range(40)) + "r40:", "", "Lark takes over"),
-        ("start: SLOW\nSLOW: /(a|aa|a)+(?<!a)$/", "a" * 200, "terminal SLOW takes over"),
-    ],
-    ids=["cubic", "exponential tree", "backtracking"],
-)
-def test_parsing_that_would_never_end_is_stopped(monkeypatch, grammar, program, message):
-    language = language_of(grammar)
-    monkeypatch.setattr(reading, "PARSE_SECONDS", 0.1)
-    monkeypatch.setattr(terminals, "MATCH_SECONDS", 0.1)
-    with pytest.raises(ProgramError, match=message):
-        language.parse(program)

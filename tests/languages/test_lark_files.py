@@ -1,14 +1,16 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from lark import Lark
 
 import sempar
 from sempar import SemparError
+from sempar.errors import ProgramError
 from sempar.grammar import Grammar
 from sempar.languages import get_language, restore_language
-from sempar.languages.lark_grammar import trial
+from sempar.languages.lark_grammar import reading, terminals, trial
 from sempar.languages.lark_grammar.sources import Sources
 from sempar.languages.lark_grammar.syntax import Syntax
 
@@ -39,6 +41,10 @@ def write(folder, files):
         ('start: A\n\nA: "a" A\n', "main.lark:3", "Recursion"),
         ("start: A\n\nA: /[a-/\n", "main.lark:3", "unterminated character set"),
         ('start: a\na: ""\n', "main.lark:2", "Empty terminals"),
+        ('start: A\nA: "z".."a"\n', "main.lark:2", "a range goes"),
+        ('start: A\nA: "a" -> b\n', "main.lark:2", "cannot have an alias"),
+        ('start: A\nA: b\nb: "x"\n', "main.lark:2", "aren't allowed inside terminals"),
+        ('start: A\n%declare B\nA: B "x"\n', "main.lark:2", "only declared"),
         ("start: A\nA: /a*/\n", "main.lark:2", "can match nothing"),
         ('start: a\na: "x"~3..1\n', "main.lark:2", "Bad Range"),
         ('start: "x" | a\na: "(" a ")"\n', "main.lark:2", "no text matches the rule a"),
@@ -72,7 +78,7 @@ def test_a_missing_grammar_is_named(tmp_path):
 def test_a_stored_grammar_reads_no_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path, {"main.lark": 'start: "a"', "names.lark": 'NAME: "a"'})
-    grammar = Grammar("start0 = Start0_0")
+    grammar = Grammar("program0 = Program0_0")
     assert restore_language("lark", grammar, {"source": 'start: "a"', "imports": {}}).is_valid("a")
     for statement in ("%import .names.NAME", "%import names.NAME"):
         with pytest.raises(SemparError, match="cannot import names"):
@@ -89,6 +95,42 @@ def test_a_grammar_that_lark_would_never_finish_compiling_is_refused(tmp_path, m
     doubling = "".join(f"T{n}: T{n + 1} T{n + 1}\n" for n in range(60))
     with pytest.raises(SemparError, match=r"main\.lark: Lark cannot compile the grammar within"):
         get_language(write(tmp_path, {"main.lark": f'start: T0\n{doubling}T60: "a"'}))
+
+
+def test_the_derived_grammar_is_the_one_that_stored_models_have():
+    stored = """
+        program0 = value1
+        value1 = Value1_0(object4? f0)
+            | Value1_1(array5? f0)
+            | escapedstring2
+            | Value1_3(signednumber2_token f0)
+            | Value1_4
+            | Value1_5
+        escapedstring2 = ESCAPEDSTRING0_TOKEN(escapedstring0_token* f0)
+            | ESCAPEDSTRING1_TOKEN(escapedstring1_token f0)
+        separated3 = Separated3_0(escapedstring2 f0, value1 f1)
+        object4 = Object4_0(escapedstring2 f0, value1 f1, separated3* f2)
+        array5 = Array5_0(value1 f0, value1* f1)
+    """
+    path = Path(__file__).with_name("grammars") / "json.lark"
+    assert get_language(str(path)).grammar.text.split() == stored.split()
+
+
+@pytest.mark.parametrize(
+    ("grammar", "program", "message"),
+    [
+        ('start: start start | "a"', "a" * 5000, "Lark takes over"),
+        ("".join(f"r{n}: r{n + 1} r{n + 1}\n" for n in range(40)) + "r40:", "", "Lark takes over"),
+        ("start: SLOW\nSLOW: /(a|aa|a)+(?<!a)$/", "a" * 200, "terminal SLOW takes over"),
+    ],
+    ids=["cubic", "exponential tree", "backtracking"],
+)
+def test_parsing_that_would_never_end_is_stopped(monkeypatch, grammar, program, message):
+    syntax = Syntax(Sources("main.lark", {"main.lark": grammar}))
+    monkeypatch.setattr(reading, "PARSE_SECONDS", 0.1)
+    monkeypatch.setattr(terminals, "MATCH_SECONDS", 0.1)
+    with pytest.raises(ProgramError, match=message):
+        syntax.read(program)
 
 
 @pytest.mark.parametrize("kind", ["tree", "sequence"])

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from lark import Token, Tree
+from lark import Tree
 from lark.exceptions import LarkError
 from lark.grammar import NonTerminal, Rule, RuleOptions
 from lark.lexer import TerminalDef
@@ -19,6 +19,7 @@ from sempar.languages.lark_grammar.sources import Sources
 
 MAX_RULES = 3000
 
+_ROOT = "program.root"
 _FIRST_RULE = re.compile(r"^[ \t]*[?!]*(_?[a-z]\w*)(?:\.-?\d+)?[ \t]*:", re.MULTILINE)
 
 Arguments = Mapping[str, Any]
@@ -51,16 +52,18 @@ def compile_rules(sources: Sources) -> Rules:
     lifter.lift(start)
     try:
         terminals, rules, ignored = Grammar(lifter.lifted, grammar.term_defs, grammar.ignore).compile(
-            [start], ()
+            [_ROOT], ()
         )
     except (LarkError, ValueError) as error:
+        if isinstance(getattr(error, "orig_exc", None), MemoryError | RecursionError):
+            raise error.orig_exc from None  # type: ignore[union-attr]
         cause = str(getattr(error, "orig_exc", error)).partition("\n")[0]
         named = re.search(r"\(([\w.]+)", cause)
         raise sources.fault(named[1] if named else "", cause) from None
     alternatives: dict[str, list[Rule]] = {}
     for rule in rules:
         alternatives.setdefault(rule.origin.name, []).append(rule)
-    compiled = Rules(start, alternatives, lifter.repeats, terminals, ignored)
+    compiled = Rules(_ROOT, alternatives, lifter.repeats, terminals, ignored)
     _check_terminals(compiled, sources)
     _check_endings(compiled, sources)
     return compiled
@@ -71,7 +74,7 @@ class _Lifter:
 
     def __init__(self, grammar: Grammar, sources: Sources) -> None:
         self.sources = sources
-        self.defined = {str(name): rest for name, *rest in grammar.rule_defs}
+        self.defined: dict[str, Any] = {str(name): rest for name, *rest in grammar.rule_defs}
         self.lifted: list[Any] = []
         self.repeats: dict[str, Repeat] = {}
         self._names: dict[tuple[str, tuple[Any, ...]], str] = {}
@@ -79,7 +82,8 @@ class _Lifter:
         self._current = ""
 
     def lift(self, start: str) -> None:
-        self._use(start, ())
+        # Lark's Earley parser fails if two alternatives of its start rule end on either side of a space.
+        self._add(_ROOT, [[self._use(start, ())]])
         for name, given in self._pending:
             self._current = name
             parameters, body, options = self.defined[name]
@@ -135,31 +139,39 @@ class _Lifter:
         return self._add(name, {"?": [[item], []], "*": [more, []], "+": [more, [item]]}[operator])
 
     def _value(self, tree: Any, arguments: Arguments) -> Any:
-        (value,) = tree.children
+        value: Any = tree.children[0]
         if not isinstance(value, Tree):
             return arguments.get(value.name, value)
         if value.data != "template_usage":
             return value
-        template, *given = value.children
+        template: Any = value.children[0]
+        given = value.children[1:]
         name = getattr(arguments.get(template.name), "name", template.name)
         return self._use(name, tuple(self._value(each, arguments) for each in given))
 
 
-def _literals(grammar: Grammar) -> Iterator[Token]:
+def _subtrees(grammar: Grammar, *kinds: str) -> Iterator[Any]:
     bodies = [body for _, _, body, _ in grammar.rule_defs] + [body for _, (body, _) in grammar.term_defs]
     for body in filter(None, bodies):
-        yield from (literal.children[0] for literal in body.find_data("literal"))  # type: ignore[misc]
+        yield from body.find_pred(lambda tree: tree.data in kinds)
 
 
 def _check_literals(grammar: Grammar, sources: Sources) -> None:
     """Lark finds these mistakes later, when it no longer knows where they are."""
-    for literal in _literals(grammar):
+    for name, (body, _) in grammar.term_defs:
+        if body and any(body.find_data("alias")):
+            raise sources.fault(name, f"{name} is a terminal, so it cannot have an alias")
+    for literal in (token for tree in _subtrees(grammar, "literal", "range") for token in tree.children):
         try:
             re.compile(_literal_to_pattern(literal).to_regexp())
         except (LarkError, re.error, OverflowError) as error:
             # A back-reference may be to a group in another part of the terminal.
             if not re.match("invalid group reference|unknown group name", cause := getattr(error, "msg", "")):
                 raise sources.fault(literal, f"{literal[:60]} is not valid: {cause or error}") from None
+    for span in _subtrees(grammar, "range"):
+        first, last = (_literal_to_pattern(end).value for end in span.children)
+        if len(first) != 1 or len(last) != 1 or first > last:
+            raise sources.fault(span.children[0], "a range goes from one character up to another")
 
 
 def _check_terminals(rules: Rules, sources: Sources) -> None:
@@ -180,7 +192,7 @@ def _check_terminals(rules: Rules, sources: Sources) -> None:
 
 
 def _check_endings(rules: Rules, sources: Sources) -> None:
-    endless = dict(reversed(list(rules.alternatives.items())))
+    endless = dict(reversed(list(rules.alternatives.items())))  # The rule at fault is the last that is used.
 
     def ends(rule: Rule) -> bool:
         return not any(symbol.name in endless for symbol in rule.expansion)

@@ -9,12 +9,15 @@ from sempar.languages.base import Slots, Utterance
 from sempar.languages.lark_grammar.terminals import Spelling, Terminal
 from sempar.languages.words import LETTER, plain_spelling, word_pattern
 
+MAX_SLOTS = 100
+
 # No word has a space in it, so none can be taken for a slot.
 _SLOT = re.compile(r"<(?:str|num) \d+>")
 # A quote opens after a space or a mark and closes before one, which rules out apostrophes.
 # The bound keeps a text full of unclosed quotes from taking quadratic time.
 _QUOTED = regex.compile(
-    rf"""(?<!{LETTER}) (?| " ((?:\\"|.){{0,1000}}?) " | ' (?!s\b) (.{{1,1000}}?) ' | ` ([^`]{{1,1000}}) `
+    rf"""(?<!{LETTER}) (?| " ((?>\\"|.){{0,1000}}?) " | " (.{{1,1000}}?) "
+                         | ' (?!s\b) (.{{1,1000}}?) ' | ` ([^`]{{1,1000}}) `
                          | [“„] (.{{0,1000}}?) [”“"] | [‘‚] (.{{1,1000}}?) [’‘] | « \s? (.{{1,1000}}?) \s? » )
         (?!{LETTER}) | 「 ([^」]{{1,1000}}) 」""",
     regex.VERBOSE | regex.DOTALL,
@@ -39,20 +42,22 @@ def read_utterance(utterance: str, terminals: Sequence[Terminal]) -> Utterance:
     words: list[str] = []
     names: dict[str, str] = {}
 
-    def slot(kind: str, value: str) -> str:
-        count = sum(name.startswith(f"<{kind}") for name in names.values())
-        return names.setdefault(value, f"<{kind} {count}>")
+    def slot(kind: str, value: str) -> list[str]:
+        if value not in names and len(names) < MAX_SLOTS:
+            count = sum(name.startswith(f"<{kind}") for name in names.values())
+            names[value] = f"<{kind} {count}>"
+        return [names[value]] if value in names else []
 
     def add_plain(text: str) -> None:
         for chunk in plain_spelling(text).split():
             for word in _words(chunk, terminals):
-                words.extend([slot("num", word), word] if _NUMBER.match(word) else [word])
+                words.extend([*slot("num", word), word] if _NUMBER.match(word) else [word])
 
     end = 0
     for quoted in _QUOTED.finditer(utterance):
         add_plain(utterance[end : quoted.start()])
         value, end = quoted[1] or quoted[2] or "", quoted.end()
-        words.append(slot("str", value.replace('\\"', '"') if quoted[0][0] == '"' else value))
+        words += slot("str", value.replace('\\"', '"') if quoted[0][0] == '"' else value) or value.split()
     add_plain(utterance[end:])
     slots = Mentions({name: value for value, name in names.items()})
     slots.words = dict.fromkeys(word for word in words if word not in slots)

@@ -14,7 +14,9 @@ MAX_FILE_BYTES = 200_000
 MAX_IMPORTS = 100
 
 _LIBRARY = "<lark>"
-_QUOTED_NAME = re.compile(r"'(\w+)'|(?:defined:|nonexisting \w+|extend \w+|Error at|used for) (\w+)")
+_QUOTED_NAME = re.compile(
+    r"(?<!Terminal\()['`](\w+)['`]|(?:\) in|defined:|nonexisting \w+|extend \w+|Error at|used for) (\w+)"
+)
 _COMMENT_LINE = re.compile(r"\s*(//|#)")
 
 
@@ -38,6 +40,10 @@ class Sources:
             return load_grammar(text, self.main, [self._import], False)[0]
         except (GrammarError, UnexpectedInput) as error:
             raise self._located(error) from None
+        except AssertionError:  # Lark has no message for this one.
+            raise self.fault(
+                "%declare", "a terminal that is only declared cannot be part of another"
+            ) from None
 
     def fault(self, fragment: str, cause: str, *, last: bool = False) -> SemparError:
         """An error at the line that defines a name, or else at the first line that has the fragment."""

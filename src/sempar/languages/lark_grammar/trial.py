@@ -8,9 +8,7 @@ import faulthandler
 import json
 import subprocess
 import sys
-from contextlib import suppress
 
-from sempar.errors import SemparError
 from sempar.languages.lark_grammar.sources import Sources
 from sempar.languages.lark_grammar.syntax import Syntax
 
@@ -37,5 +35,7 @@ def run(seconds: float, main: str, texts: dict[str, str], folder: str | None) ->
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (COMPILE_BYTES, COMPILE_BYTES))
-    with suppress(SemparError):  # The caller meets the same mistake, and reports it.
+    try:
         Syntax(Sources(main, texts, folder))
+    except Exception as error:  # The caller meets any other error too, and reports it.
+        sys.exit(isinstance(error, MemoryError))
