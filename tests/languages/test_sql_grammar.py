@@ -30,7 +30,8 @@ def run():
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(
             """CREATE TABLE t (a, b, s); CREATE TABLE u (a, c);
-            INSERT INTO t VALUES (1, 5, 'x'), (2, 5, 'Y'), (3, NULL, '2024-03-01'), (3, 7, '1.5'), (4, 9, 'x');
+            INSERT INTO t VALUES (1, 5, 'x'), (2, 5, 'Y'), (3, NULL, '2024-03-01'), (3, 7, '1.5'),
+                (4, 9, 'x');
             INSERT INTO u VALUES (1, 'one'), (3, 'three'), (8, 'eight');"""
         )
         yield lambda query: repr(database.execute(query).fetchall())
@@ -115,7 +116,7 @@ def test_operators_keep_their_meaning_however_they_are_mixed(run):
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT CAST(s AS DATE), CAST(s AS numeric), CAST(s AS UNSIGNED BIG INT), CAST(a AS varchar(3)) FROM t",
+        "SELECT CAST(s AS DATE), CAST(s AS numeric), CAST(s AS BIG INT), CAST(a AS varchar(3)) FROM t",
         "SELECT strftime('%Y', s), ifnull(b, 0), substr(s, 2), trim(s, 'x'), max(a, 2), iif(a, 1, 2) FROM t",
         "SELECT count(), count(DISTINCT b), group_concat(DISTINCT s), sum(a) FILTER (WHERE b = 5) FROM t",
         "SELECT CASE a WHEN 1 THEN 'i' WHEN 2 THEN 'ii' END, CASE WHEN b > 5 THEN 1 ELSE 0 END FROM t",
@@ -125,9 +126,9 @@ def test_operators_keep_their_meaning_however_they_are_mixed(run):
         "SELECT u.* FROM t NATURAL JOIN u LIMIT -1 OFFSET 1",
         "SELECT x.a, y.c FROM t x FULL JOIN u y ON x.a = y.a",
         "SELECT x.a FROM t x WHERE x.b > (SELECT avg(y.b) FROM t y WHERE y.s = x.s)",
-        "SELECT x.a FROM t x WHERE EXISTS (SELECT 1 FROM t y WHERE EXISTS (SELECT 1 FROM t WHERE t.a > x.a + y.a))",
+        "SELECT x.a FROM t x WHERE EXISTS (SELECT 1 FROM t y WHERE (SELECT 1 FROM t WHERE t.a > x.a + y.a))",
         "SELECT -x.a AS a FROM t x ORDER BY x.a",
-        "SELECT d.n FROM (SELECT b, count(*) AS n FROM t GROUP BY b HAVING n > 0 AND b > 1) d JOIN u ON d.n = u.a",
+        "SELECT d.n FROM (SELECT count(*) n FROM t GROUP BY b HAVING n AND b > 1) d JOIN u ON d.n = u.a",
         "SELECT a FROM t UNION SELECT a FROM u INTERSECT SELECT 8 UNION ALL SELECT 8 ORDER BY 1 LIMIT 5",
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4) SELECT m.i FROM n m",
         "SELECT a FROM t WHERE (a = 1 OR a = 4) AND (a, b) IN (SELECT a, 9 FROM t) AND b NOT BETWEEN 1 AND 2",

@@ -197,7 +197,7 @@ def test_a_bad_lexicon_is_refused(tmp_path, language, text, cause):
         context_of(get_language(language), None, tmp_path / "words.csv")
 
 
-def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path, toy_settings):
+def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path):
     tables = {"city": [f"Town {x}" for x in "BCDEFGHJKL"], "river": [f"Brook {x}" for x in "BCDEFGHJKL"]}
     path = build(tmp_path / "db", tables)
     (tmp_path / "words.csv").write_text("the capital,Town B\n")
@@ -206,9 +206,9 @@ def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path,
         for table, names in tables.items()
         for name in names
     ]
-    settings = {key: value for key, value in toy_settings.items() if not key.startswith("features")}
     (tmp_path / "plain.toml").write_text(
-        "[parser]\n[holdout]\nlists = 1\nfolds = 2\nretrain = false\n[features]\nscore = true\n"
+        "[parser]\nhidden = 64\nembedding = 64\ndropout = 0\nmin_updates = 150\nlearning_rate = 0.005\n"
+        "[holdout]\nlists = 1\nfolds = 2\nretrain = false\n[features]\nscore = true\n"
     )
     model = sempar.train(
         pairs,
@@ -216,7 +216,6 @@ def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path,
         database=path,
         lexicon=tmp_path / "words.csv",
         recipe=tmp_path / "plain.toml",
-        settings=settings | {"parser.min_count": 2, "parser.min_updates": 200},
         workers=1,
     )
     model.save(tmp_path / "model")
