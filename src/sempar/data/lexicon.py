@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sempar.data.pairs import _read_rows
+from sempar.data.pairs import read_rows
 from sempar.data.tables.columns import HEADER_ROWS, Wanted
 from sempar.data.tables.rows import Row
 from sempar.data.text import name_of
@@ -16,8 +16,7 @@ _NAMES = ["phrase", "value", "type"]
 
 def read_lexicon(path: str | Path) -> list[Entry]:
     """In any format that pairs may have. With no header, the columns are phrase, value and type."""
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
-    rows = _read_rows(Path(path), suffix, Wanted("phrase", "value"), None)
+    rows = read_rows(Path(path), Wanted("phrase", "value"))
     names = _NAMES
     for position, row in enumerate(rows[:HEADER_ROWS]):
         if {"phrase", "value"} <= set(header := [cell.strip().lower() for cell in row.cells]):

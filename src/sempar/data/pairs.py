@@ -32,12 +32,11 @@ def read_pairs(
     A row that is neither blank nor a whole pair is an error. Text is UTF-8 unless `encoding` names another.
     """
     wanted = Wanted(utterance_column, program_column)
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix
-    rows = _read_rows(Path(path), suffix, wanted, encoding)
+    rows = read_rows(Path(path), wanted, encoding)
     examples = []
     if rows:
         columns = wanted.columns(rows)
-        if suffix not in _WORKBOOKS:
+        if _suffix(path) not in _WORKBOOKS:
             _check_widths(rows[columns.header or 0 :], columns)
         examples = [_example(row, columns) for row in _body(rows, columns)]
     if not examples:
@@ -56,7 +55,13 @@ def _is_decomposed(text: str) -> bool:
     return len(unicodedata.normalize("NFC", text)) < len(text)
 
 
-def _read_rows(path: Path, suffix: str, wanted: Wanted, encoding: str | None) -> list[Row]:
+def _suffix(path: str | Path) -> str:
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
+def read_rows(path: Path, wanted: Wanted, encoding: str | None = None) -> list[Row]:
+    """The rows of a table in any of the formats, header and all."""
+    suffix = _suffix(path)
     if suffix in _WORKBOOKS:
         return read_workbook(path, wanted)
     if suffix in (".xls", ".ods", ".numbers", ".parquet", ".zip"):

@@ -9,7 +9,7 @@ import numpy as np
 from sempar.data.candidates import holds_candidates
 from sempar.data.dataset import Dataset
 from sempar.errors import SemparError
-from sempar.languages import get_language
+from sempar.languages import Language, get_language
 from sempar.metrics import get_metric
 from sempar.metrics.evaluation import Evaluation, reliability, summarise
 from sempar.model.assembly import default_metric, hash_of, judge_for
@@ -107,10 +107,18 @@ def _context(
         if not language and metric != "bleu":  # BLEU has tokens of its own
             raise SemparError("say what language the programs are in, with --language")
         return context_of(get_language(language or "text"), database)
-    if language and (asked := get_language(language)).name != model.card.language:
+    if language and _differs(asked := get_language(language), model):
         log.warning("the model is for %s, and is judged as %s", model.card.language, language)
         return context_of(asked, database)
     return context_of(model.context.language, database) if database else model.context
+
+
+def _differs(language: Language, model: Model) -> bool:
+    """Languages of one name differ in what defines them, as two Lark grammars do."""
+    definition = language.store()
+    return language.name != model.card.language or (
+        any(definition.values()) and definition != model.card.language_data
+    )
 
 
 def _source(data: Any) -> Dataset | Lists:
