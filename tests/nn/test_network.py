@@ -6,12 +6,13 @@ import math
 import pytest
 import torch
 
-from sempar.grammar import Action, Kind, Tree
+from sempar.grammar import Tree
 from sempar.languages import Utterance, get_language
 from sempar.nn.batch import Batch
 from sempar.nn.hardware import has_fast_bfloat16
 from sempar.nn.options import NetworkOptions
 from sempar.nn.transducer import Transducer
+from tests.plain import plain_log_probability, plain_search
 
 LAMBDA = get_language("lambda")
 EXAMPLES = [
@@ -38,59 +39,6 @@ def untrained(language=LAMBDA, tokens=("$0", "e", "lake", "in", "size"), **optio
 
 def inputs():
     return [(LAMBDA.read(utterance), LAMBDA.parse(program)) for utterance, program in EXAMPLES]
-
-
-def plain_log_probability(transducer, utterance, tree):
-    """One example, one step at a time, with autograd and no tables."""
-    network, options, symbols = transducer.network, transducer.options, transducer.symbols
-    embedded = network.encoder.embedding(torch.tensor([transducer.words[word] for word in utterance.words]))
-    states = network.encoder.directions[0](embedded)[0]
-    summary = states[-1]
-    if options.bidirectional:
-        backward = network.encoder.directions[1](embedded.flip(0))[0]
-        states, summary = torch.cat([states, backward.flip(0)], 1), torch.cat([summary, backward[-1]])
-    cell = network.bridge(summary)
-    state, output, history = cell.tanh(), torch.zeros_like(cell), []
-    previous, total = len(symbols), 0
-    for action, awaited, parent in transducer.system.steps(tree):
-        given, fed = [network.symbols.weight[previous]], [state, *[output] * options.input_feeding]
-        if options.parent_feeding:
-            given.append(network.fields.weight[transducer.system.states[awaited].field])
-            fed.append(history[parent] if parent >= 0 else torch.zeros_like(cell))
-        admit, keep, emit, update = (
-            network.input(torch.cat(given)) + network.recurrent(torch.cat(fed))
-        ).chunk(4)
-        cell = keep.sigmoid() * cell + admit.sigmoid() * update.tanh()
-        history.append(state := emit.sigmoid() * cell.tanh())
-        output = network.readout(state)
-        if options.attention != "none":
-            output = output + network.value((network.key(states) @ state).softmax(0) @ states)
-        output = output.tanh()
-
-        type_name = transducer.system.states[awaited].type
-        allowed = [
-            index
-            for index, (kind, value) in enumerate(symbols.actions)
-            if transducer.system.allows(awaited, Action(kind, value))
-            and (kind is not Kind.TOKEN or index == 0 or LAMBDA.accepts(type_name, value))
-        ]
-        logits = network.symbols.weight[:-1] @ network.query(output) + network.symbol_bias
-        previous = symbols.ids.get(action, 0)
-        probability = logits[allowed].softmax(0)[allowed.index(previous)]
-        places = [
-            place
-            for place, word in enumerate(utterance.words)
-            if options.copying and type_name != "expr" and LAMBDA.accepts(type_name, word)
-        ]
-        if places:
-            gate = network.copy_gate(output)[0].sigmoid()
-            pointed = (network.pointer(states) @ output)[places].softmax(0)
-            copies = [
-                p for p, place in zip(pointed, places, strict=True) if utterance.words[place] == action.value
-            ]
-            probability = (0 if copies and previous == 0 else (1 - gate) * probability) + gate * sum(copies)
-        total = total + probability.log()
-    return total
 
 
 @pytest.mark.parametrize("options", VARIANTS)
@@ -146,6 +94,17 @@ def test_search_scores_are_teacher_forced_scores_whatever_the_batch(options):
         assert transducer.score([(text, tree) for tree in trees]) == pytest.approx(scores)
         assert tuple(tree for tree, _ in transducer.search([text], 30, 40)[0]) == trees
         assert all(LAMBDA.is_valid(LAMBDA.unparse(tree)) for tree in trees)
+
+
+@pytest.mark.parametrize("options", VARIANTS)
+@pytest.mark.parametrize("width", [1, 4, 15])
+def test_search_finds_what_a_plain_beam_search_finds(options, width):
+    transducer = untrained(**options)
+    transducer.network.symbol_bias.data[1:4] = 2
+    texts = [text for text, _ in inputs()]
+    plain = [dict(plain_search(transducer, text, width, 40)) for text in texts]
+    assert any(plain)
+    assert list(map(dict, transducer.search(texts, width, 40))) == list(map(pytest.approx, plain))
 
 
 def test_a_wide_beam_finds_what_brute_force_finds():
