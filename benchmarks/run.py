@@ -80,6 +80,9 @@ def main() -> None:
     parser.add_argument("--results", type=Path, default=HERE.parent / "results")
     options = parser.parse_args()
     for name in options.names:
+        for needed in experiments[name].get("needs", []):
+            if not (HERE.parent / "runs" / f"{needed}-0").exists():
+                execute(experiments[needed]["commands"][0].format(seed=0, model=f"runs/{needed}-0"))
         for seed in options.seeds or range(experiments[name].get("seeds", 1)):
             path = options.results / name / f"seed-{seed}.json"
             steps = json.loads(path.read_text())["steps"] if path.exists() else []
