@@ -201,6 +201,7 @@ def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path)
     tables = {"city": [f"Town {x}" for x in "BCDEFGHJKL"], "river": [f"Brook {x}" for x in "BCDEFGHJKL"]}
     path = build(tmp_path / "db", tables)
     (tmp_path / "words.csv").write_text("the capital,Town B\n")
+    build(path, {"band": ["How Big"]})
     pairs = [
         (f"how big is {name.lower()}", f"SELECT size FROM {table} WHERE name = '{name}'")
         for table, names in tables.items()
@@ -222,5 +223,6 @@ def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path)
     (tmp_path / "words.csv").unlink()
     build(path, {"river": ["L'Aïn"]})
     model = sempar.load(tmp_path / "model")
+    assert list(model.context.language.read("how big is l’ain").slots.values()) == ["L'Aïn"]
     assert model.parse("how big is l’ain")[0].program == "SELECT size FROM river WHERE name = 'L''Aïn'"
     assert model.parse("how big is the capital")[0].program == "SELECT size FROM city WHERE name = 'Town B'"

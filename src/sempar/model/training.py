@@ -59,7 +59,7 @@ def train(
             f"{dataset.name or 'pairs'}: say what language the programs are in, with --language"
         )
     database = database or dataset.database
-    context = context_of(get_language(language), database, lexicon)
+    context = context_of(get_language(language), database, lexicon, dataset.train)
     benchmark = dataset.name if dataset.language and dataset.name in BENCHMARKS else None
     plan = load_recipe(recipe, benchmark, settings, len(dataset.train)).suited_to(context)
     assembly = Assembly(
