@@ -7,6 +7,7 @@ from sempar.errors import SemparError
 from sempar.records import Candidate, CandidateList, Example
 
 if TYPE_CHECKING:
+    from sempar.experiments.reproduction import reproduce
     from sempar.model.evaluation import evaluate
     from sempar.model.model import Model, load
     from sempar.model.training import train
@@ -21,6 +22,7 @@ __all__ = [
     "SemparError",
     "evaluate",
     "load",
+    "reproduce",
     "train",
     "tune",
     "write_report",
@@ -31,6 +33,7 @@ _MODULES = {
     "Model": "model.model",
     "evaluate": "model.evaluation",
     "load": "model.model",
+    "reproduce": "experiments.reproduction",
     "train": "model.training",
     "tune": "model.tuning",
     "write_report": "web.report",

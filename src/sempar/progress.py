@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
@@ -15,6 +16,16 @@ Show = Callable[[str, int, int], object]
 
 relay: ContextVar[Show | None] = ContextVar("relay", default=None)
 """Set in a worker process, whose bars its parent draws."""
+
+_heading = ContextVar("heading", default="")
+Outcome = TypeVar("Outcome")
+
+
+def headed(heading: str, job: Callable[[], Outcome]) -> Outcome:
+    """Runs the job with a heading before its bars' titles, which tells them from those of jobs like it."""
+    context = copy_context()
+    context.run(_heading.set, f"{heading}: ")
+    return context.run(job)
 
 
 @contextmanager
@@ -51,7 +62,7 @@ def progress_bar(title: str, total: int, done: int = 0) -> Iterator[Callable[[in
         def advance(steps: int) -> None:
             nonlocal done
             done += steps
-            show(title, done, total)
+            show(_heading.get() + title, done, total)
 
         advance(0)
         yield advance

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from sempar.cli import datasets, parsing, serving, training
+from sempar.cli import datasets, experiments, parsing, serving, training
 from sempar.errors import SemparError
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ for command in (
     datasets.convert,
     parsing.execute,
     serving.serve,
+    experiments.reproduce,
 ):
     app.command()(command)
 

@@ -29,6 +29,7 @@ Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting of the recipe.")
 ]
 Seed = Annotated[int, Option(help="The same seed gives the same model.")]
+Workers = Annotated[int | None, Option(min=1, help="Processes to train in: one a core, up to 4.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Threshold = Annotated[float | None, Option(help="Abstain when the confidence is below this probability.")]
 UtteranceColumn = Annotated[str | None, Option(help="The column of utterances, if it is ambiguous.")]

@@ -28,7 +28,7 @@ def train(
     recipe: options.Recipe = "default",
     assignments: options.Set = None,
     seed: options.Seed = 0,
-    workers: Annotated[int | None, Option(min=1, help="Processes to train in: one a core, up to 4.")] = None,
+    workers: options.Workers = None,
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,

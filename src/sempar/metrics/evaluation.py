@@ -1,6 +1,6 @@
 """First, reranked and oracle figures, with bootstrap intervals, and how good the confidence is."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -38,6 +38,13 @@ class Evaluation(Settings):
     worth: Mapping[str, float] | None = None
 
 
+def resamples(groups: np.ndarray) -> Iterator[np.ndarray]:
+    """How often each example is in each bootstrap draw of their (examples,) `groups`, numbered from 0."""
+    size, rng = groups.max() + 1, np.random.default_rng(0)
+    for _ in range(_RESAMPLES):
+        yield np.bincount(rng.integers(size, size=size), minlength=size)[groups]
+
+
 def summarise(
     metric: Metric, picks: Mapping[str, np.ndarray], groups: Sequence[int] | None = None
 ) -> Evaluation:
@@ -47,10 +54,8 @@ def summarise(
     """
     count = len(picks["first"])
     members = np.arange(count) if groups is None else np.asarray(groups)
-    size, rng = members.max() + 1, np.random.default_rng(0)
     draws: dict[str, list[float]] = {name: [] for name in picks}
-    for _ in range(_RESAMPLES):
-        times = np.bincount(rng.integers(size, size=size), minlength=size)[members]
+    for times in resamples(members):
         for name, statistics in picks.items():
             draws[name].append(metric.score(times @ statistics))
     if "reranked" in draws:

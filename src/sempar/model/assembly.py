@@ -20,6 +20,7 @@ from sempar.rerank.familiarity import Familiarity, Wording
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
 from sempar.rerank.features import get_feature
 from sempar.rerank.reranker import Ranking, measure, merged, table_of
+from sempar.rerank.table import Table
 from sempar.rerank.tuning import Judged, Tuner, numbered
 
 _FEW_GROUPS = 10
@@ -47,6 +48,12 @@ def measure_all(features: Mapping[str, Feature], lists: Sequence[CandidateList],
             for name, feature in features.items():
                 into.setdefault(name, []).extend(measure(feature, chunk))
             advance(len(chunk))
+
+
+def columns_of(measured: Measured) -> dict[str, list[str]]:
+    """The names of each feature's columns, if it gave any."""
+    columns = {name: sorted({key for each in listed for key in each}) for name, listed in measured.items()}
+    return {name: own for name, own in columns.items() if own}
 
 
 def groups_of(items: Sequence[Example | CandidateList]) -> list[Hashable]:
@@ -85,44 +92,45 @@ class Assembly:
             for each in lists
         ]
 
-    def tune(
-        self, lists: Sequence[CandidateList], measured: Measured, also_seen: Sequence[Example] = ()
-    ) -> tuple[Ranking, Evaluation]:
-        """The ranking, and its cross-validated figures. `also_seen` adds to what counts as familiar."""
-        language, judge = self.context.language, judge_for(self.metric, self.context)
-        groups = numbered(groups_of(lists))
-        if groups.max() < 1:
-            raise SemparError("tuning needs references for at least two different utterances")
-        if groups.max() + 1 < _FEW_GROUPS:
-            log.warning(
-                "with only %d databases or utterances held out, the intervals are too narrow",
-                groups.max() + 1,
-            )
+    @property
+    def tuner(self) -> Tuner:
+        return Tuner(self.metric, self.recipe.tuning, self.seed)
+
+    def table(self, lists: Sequence[CandidateList], measured: Measured) -> Table:
+        return table_of(self.context.language, lists, merged(list(measured.values()), len(lists)))
+
+    def judged(self, lists: Sequence[CandidateList], table: Table) -> Judged:
+        judge = judge_for(self.metric, self.context)
         statistics = np.concatenate([self.metric.statistics(listed) for listed in lists])
         judged = (
             statistics if judge is self.metric else np.concatenate([judge.statistics(each) for each in lists])
         )
-        table = table_of(language, lists, merged(list(measured.values()), len(lists)))
+        return Judged(table, statistics, judged[:, 0] > 0, numbered(groups_of(lists)))
+
+    def tune(
+        self, lists: Sequence[CandidateList], measured: Measured, also_seen: Sequence[Example] = ()
+    ) -> tuple[Ranking, Evaluation]:
+        """The ranking, and its cross-validated figures. `also_seen` adds to what counts as familiar."""
+        groups = len(set(groups_of(lists)))
+        if groups < 2:
+            raise SemparError("tuning needs references for at least two different utterances")
+        if groups < _FEW_GROUPS:
+            log.warning("with only %d databases or utterances held out, the intervals are too narrow", groups)
+        table = self.table(lists, measured)
         reach = table.reach()
-        data = Judged(table.within(reach), statistics, judged[:, 0] > 0, groups)
-        columns = {
-            name: sorted({key for each in listed for key in each}) for name, listed in measured.items()
-        }
+        data = self.judged(lists, table.within(reach))
         seen: list[Example | CandidateList] = [*lists, *also_seen]
         familiarity, factors = Familiarity.of(
             [Wording.of(self.context, each) for each in seen], groups_of(seen)
         )
-        tuner = Tuner(self.metric, self.recipe.tuning, self.seed)
-        figures = tuner.cross_validate(
-            data, {name: own for name, own in columns.items() if own}, factors[: len(lists)]
-        )
-        return tuner.fit(data).model_copy(update={"familiarity": familiarity, "reach": reach}), figures
+        figures = self.tuner.cross_validate(data, columns_of(measured), factors[: len(lists)])
+        return self.tuner.fit(data).model_copy(update={"familiarity": familiarity, "reach": reach}), figures
 
     def mistaken(
         self, lists: Sequence[CandidateList], measured: Measured, ranking: Ranking
     ) -> list[CandidateList]:
         """The lists whose best candidate is wrong, each with that candidate alone."""
-        table = table_of(self.context.language, lists, merged(list(measured.values()), len(lists)))
+        table = self.table(lists, measured)
         places = table.best(ranking.scores(table.within(ranking.reach))) - table.starts
         picked = (replace(each, candidates=each[i : i + 1]) for each, i in zip(lists, places, strict=True))
         judge = judge_for(self.metric, self.context)

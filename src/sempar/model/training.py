@@ -1,37 +1,21 @@
 """From pairs to a model: the parser, the features, and their weights."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from loky import cpu_count
 
-from sempar.data.benchmarks import BENCHMARKS
-from sempar.data.splits import folds, utterance_key
-from sempar.errors import ProgramError, SemparError
-from sempar.languages import Language, get_language
-from sempar.metrics import get_metric
-from sempar.model.assembly import Assembly, Measured, default_metric, hash_of, measure_all
-from sempar.model.inputs import Pairs, check_database, context_of, dataset_of, utterance_fault
-from sempar.model.jobs import Blueprint, Job, Made
-from sempar.model.mistakes import typical
+from sempar.model.inputs import Pairs, dataset_of
 from sempar.model.model import Model
-from sempar.model.recipe import HoldoutOptions, load_recipe
+from sempar.model.plan import Plan, blueprint_for
 from sempar.model.workers import run_all
-from sempar.nn.hardware import best_device, repeatable
+from sempar.nn.hardware import best_device
 from sempar.nn.run import Run
-from sempar.parsers.parser import Parser
-from sempar.progress import log
-from sempar.records import CandidateList, Example
-from sempar.rerank.feature import Feature
-from sempar.rerank.features import get_feature
 
-MIN_UTTERANCES = 10
 _WORTH_A_PROCESS = 100  # pairs
 _MAX_WORKERS = 4
-
-Split = tuple[Sequence[Example], Sequence[Example]]
 
 
 def train(
@@ -54,144 +38,24 @@ def train(
     Independent parts train in up to `workers` processes, which changes nothing in the model.
     """
     dataset = dataset_of(pairs)
-    if not (language := language or dataset.language):
-        raise SemparError(
-            f"{dataset.name or 'pairs'}: say what language the programs are in, with --language"
-        )
-    database = database or dataset.database
-    context = context_of(get_language(language), database, lexicon, dataset.train)
-    benchmark = dataset.name if dataset.language and dataset.name in BENCHMARKS else None
-    plan = load_recipe(recipe, benchmark, settings, len(dataset.train)).suited_to(context)
-    assembly = Assembly(
-        context, plan, get_metric(metric or dataset.metric or default_metric(context), *context), seed
+    if dev is not None:
+        dataset = replace(dataset, dev=dataset_of(dev, "dev").train)
+    blueprint = blueprint_for(
+        dataset,
+        language=language,
+        database=database,
+        lexicon=lexicon,
+        metric=metric,
+        recipe=recipe,
+        settings=settings,
+        seed=seed,
     )
-    run = Run(seed, Path(checkpoints) if checkpoints else None)
-
-    examples = dataset.train
-    held_out = dataset.dev if dev is None else dataset_of(dev, "dev").train
-    if plan.holdout.train_on_dev:
-        examples, held_out = examples + held_out, ()
-    learnable = _learnable(context.language, examples)
-    if _utterances(learnable) < MIN_UTTERANCES:
-        raise SemparError(
-            f"{dataset.name or 'pairs'}: training needs valid {language} programs for {MIN_UTTERANCES} "
-            f"different utterances, and {len(learnable)} of the {len(examples)} pairs are valid"
-        )
-
-    for example in examples + held_out:
-        check_database(context, example.database, example.origin)
-
-    splits = list(_splits(context.language, examples, held_out, plan.holdout, seed))
-    jobs = _jobs(Blueprint.of(assembly, database), run, context.language, examples, learnable, splits)
-    outcomes = run_all(jobs, _workers(len(learnable)) if workers is None else workers)
-    with repeatable(seed):
-        parser, features, lists, measured = _gather(assembly, jobs, outcomes)
-    ranking, figures = assembly.tune(lists, measured, also_seen=examples)
-    data = {name: hash_of(split) for name, split in {"train": examples, "dev": held_out}.items() if split}
-    model = Model(assembly.card(ranking, figures, data, database, benchmark), context, features, parser)
-    model.mistakes = typical(context.language, assembly.mistaken(lists, measured, ranking))
-    return model
+    plan = Plan.of(dataset, blueprint, Run(seed, Path(checkpoints) if checkpoints else None))
+    return plan.finish(
+        run_all(plan.jobs, usual_workers(len(plan.examples)) if workers is None else workers)
+    ).model
 
 
-def _workers(pairs: int) -> int:
+def usual_workers(pairs: int) -> int:
     alone = pairs < _WORTH_A_PROCESS or best_device().type != "cpu"
     return 1 if alone else min(cpu_count(), _MAX_WORKERS)
-
-
-def _jobs(
-    blueprint: Blueprint,
-    run: Run,
-    language: Language,
-    examples: Sequence[Example],
-    learnable: Set[Example],
-    splits: Sequence[tuple[str, Split]],
-) -> list[Job]:
-    """The longest first. The first of all trains the parser that the model keeps."""
-    recipe = blueprint.recipe
-    learned = [name for name in recipe.features if get_feature(name).learns]
-    contrasting = [name for name in learned if get_feature(name).contrasts]
-    parsers, others = [], []
-    if recipe.holdout.retrain and splits[0][1][0] is not examples:
-        parsers.append(Job(blueprint, run, [example for example in examples if example in learnable]))
-    for name, (rest, held) in splits:
-        usable = [example for example in rest if example in learnable]
-        known = [example for example in held if not _fault(language, example)]
-        parsers.append(job := Job(blueprint, run.stage(name), usable, held, known, contrasting))
-        others += [replace(job, features=[each], parses=False) for each in learned if each not in contrasting]
-    return parsers + others
-
-
-def _gather(
-    assembly: Assembly, jobs: Sequence[Job], outcomes: Sequence[Made]
-) -> tuple[Parser, dict[str, Feature], list[CandidateList], Measured]:
-    """The parser and the features, and held-out lists as measured by their own split's features."""
-    context, recipe = assembly.context, assembly.recipe
-    plain = assembly.features(None)
-    kept: dict[str, Feature] = {}
-    lists: list[CandidateList] = []
-    measured: Measured = {}
-    for split in dict.fromkeys(job.run for job in jobs if job.held_out):
-        parts = [made for job, made in zip(jobs, outcomes, strict=True) if job.run == split]
-        features = plain | {
-            name: get_feature(name).restore(context, recipe.options(name), stored)
-            for made in parts
-            for name, stored in made.features.items()
-        }
-        features = {name: features[name] for name in recipe.features}
-        measure_all(features, parts[0].lists, measured)
-        lists += parts[0].lists
-        # The features that stay are the first split's: none trained on all the pairs could be chosen on dev.
-        kept = kept or features
-    assert outcomes[0].parser
-    return Parser.restore(context.language, recipe.parser, outcomes[0].parser), kept, lists, measured
-
-
-def _utterances(examples: Iterable[Example]) -> int:
-    return len({utterance_key(example.utterance) for example in examples})
-
-
-def _fault(language: Language, example: Example) -> str | None:
-    try:
-        language.parse(example.program)
-    except ProgramError as error:
-        return f"the program is not valid {language.name}: {error}"
-    return utterance_fault(language, example.utterance)
-
-
-def _learnable(language: Language, examples: Sequence[Example]) -> set[Example]:
-    learnable = set()
-    for example in examples:
-        if fault := _fault(language, example):
-            log.warning("%s: not trained on: %s", example.origin, fault)
-        else:
-            learnable.add(example)
-    return learnable
-
-
-def _splits(
-    language: Language,
-    examples: Sequence[Example],
-    dev: Sequence[Example],
-    options: HoldoutOptions,
-    seed: int,
-) -> Iterator[tuple[str, Split]]:
-    """Named (trained on, held out) splits, until they give enough lists to tune on."""
-
-    def pair(example: Example) -> tuple[str, str]:
-        return utterance_key(example.utterance), language.key(example.program)
-
-    asked = {utterance_key(example.utterance) for example in dev}
-    trained = {pair(example) for example in examples if utterance_key(example.utterance) in asked}
-    unseen = [example for example in dev if pair(example) not in trained]
-    if len(unseen) < len(dev):
-        log.warning(
-            "%d of the %d dev pairs are also in train, and are not tuned on", len(dev) - len(unseen), len(dev)
-        )
-    if unseen:
-        yield "", (examples, unseen)
-    held_out = list(unseen)
-    for number, (rest, held) in enumerate(folds(examples, options.folds, seed), 1):
-        if len(held_out) >= options.lists and _utterances(held_out) >= MIN_UTTERANCES:
-            return
-        held_out += held
-        yield f"fold {number}", (rest, held)

@@ -11,7 +11,7 @@ from sempar.languages.sql.grammar import OPERATORS
 from sempar.languages.sql.superlatives import abbreviate
 from sempar.languages.sql.tokens import NUMBER, fold, split_text
 
-_BINARY = {
+_BINARY: dict[type[exp.Expr], str] = {
     exp.Or: "Or",
     exp.And: "And",
     exp.EQ: "Equal",

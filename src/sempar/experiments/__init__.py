@@ -1,0 +1,1 @@
+"""Seeds, ablations and tables."""
