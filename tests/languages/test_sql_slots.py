@@ -225,4 +225,5 @@ def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path)
     model = sempar.load(tmp_path / "model")
     assert list(model.context.language.read("how big is l’ain").slots.values()) == ["L'Aïn"]
     assert model.parse("how big is l’ain")[0].program == "SELECT size FROM river WHERE name = 'L''Aïn'"
+    assert len(model.rank("how big is it", ["VALUES (1)", "SELECT 1"])) == 2  # one is outside the grammar
     assert model.parse("how big is the capital")[0].program == "SELECT size FROM city WHERE name = 'Town B'"

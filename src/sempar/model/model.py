@@ -155,8 +155,8 @@ class Model:
             or utterance_fault(language, listed.utterance)
         ):
             return listed
-        scores = self.parser.score_others(listed.utterance, listed.programs)
-        return replace(listed, candidates=tuple(replace(c, score=scores.get(c.program)) for c in listed))
+        scores = zip(listed, *self.parser.score_others([listed]), strict=True)
+        return replace(listed, candidates=tuple(replace(c, score=score) for c, score in scores))
 
     def _reranked(self, lists: Sequence[CandidateList], threshold: float | None) -> list[CandidateList]:
         if threshold is None:

@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple, Self
 
 from sempar.collector import uncollected
@@ -16,7 +17,7 @@ from sempar.nn.transducer import Derivation, Sample, Transducer
 from sempar.parsers.options import ParserOptions
 from sempar.parsers.recombination import Recombiner
 from sempar.progress import log
-from sempar.records import Alignment, Candidate, Example
+from sempar.records import Alignment, Candidate, CandidateList, Example
 
 
 class _Printed(NamedTuple):
@@ -72,13 +73,20 @@ class Parser:
         read = ((self.language.read(utterance), program) for utterance, program in pairs)
         return self.transducer.score([(text, self.view.parse(program, text.slots)) for text, program in read])
 
-    def score_others(self, utterance: str, programs: Sequence[str]) -> dict[str, float]:
-        """Scores programs as this parser would spell them, leaving out those that it could not write."""
-        language, spelt = self.language, {}
-        for program in dict.fromkeys(programs):
-            if len(language.tokens(program)) <= 2 * self.options.max_actions and language.is_valid(program):
-                spelt[program] = language.canonical(program) if self.options.canonical else program
-        return dict(zip(spelt, self.score([(utterance, text) for text in spelt.values()]), strict=True))
+    def score_others(self, lists: Sequence[CandidateList]) -> list[list[float | None]]:
+        """Scores programs as this parser would spell them. One that it could not write gets None."""
+        language, inputs = self.language, {}
+        for listed in lists:
+            text = language.read(listed.utterance)
+            for program in dict.fromkeys(listed.programs):
+                if len(language.tokens(program)) <= 2 * self.options.max_actions and language.is_valid(
+                    program
+                ):
+                    with suppress(ProgramError):  # a valid program may lie outside the grammar
+                        spelt = language.canonical(program) if self.options.canonical else program
+                        inputs[listed.utterance, program] = text, self.view.parse(spelt, text.slots)
+        scores = dict(zip(inputs, self.transducer.score(list(inputs.values())), strict=True))
+        return [[scores.get((listed.utterance, program)) for program in listed.programs] for listed in lists]
 
     def attention(self, utterance: str, program: str) -> Alignment | None:
         """Raises `ProgramError` if the parser could not write the program."""
