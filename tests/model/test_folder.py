@@ -1,9 +1,11 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
 import sempar
+from sempar.data.candidates import read_candidates
 from sempar.model import folder as storage
 
 QUESTION = "list every lake in zed"
@@ -83,3 +85,17 @@ def test_anyone_elses_folder_is_left_alone(toy_model, tmp_path, name):
     with pytest.raises(sempar.SemparError, match="holds no model"):
         toy_model.save(tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ['{"format_version": 2}']
+
+
+@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
+def test_a_model_of_every_format_gives_what_it_gave_when_it_was_stored(version):
+    """The fixtures are never written again: see their README."""
+    fixture = Path(__file__).parents[1] / "fixtures" / f"format-{version}"
+    model = sempar.load(fixture / "model")
+    stored = list(read_candidates(fixture / "lists.jsonl"))
+    for listed, expected in zip(model.parse_all([each.utterance for each in stored]), stored, strict=True):
+        assert listed.programs == expected.programs and listed.programs
+        assert listed.confidence == pytest.approx(expected.confidence, abs=1e-3)
+        for candidate, old in zip(listed, expected, strict=True):
+            assert candidate.features == pytest.approx(old.features, abs=1e-3)
+            assert candidate.rerank_score == pytest.approx(old.rerank_score, abs=1e-3)
