@@ -63,11 +63,13 @@ def watched(command: list[str]) -> tuple[str, int]:
 
 def execute(command: str) -> dict[str, Any]:
     program, *arguments = (word.replace("$SEMPAR_DATA", str(data_folder())) for word in shlex.split(command))
+    out = arguments[arguments.index("--out") + 1] if "--out" in arguments else None
+    resumed = out is not None and (HERE.parent / f"{out}.checkpoints").exists()
     origin, load, started = provenance(), os.getloadavg()[0], time.perf_counter()
     output, peak = watched([*PROGRAMS[program], *arguments])
     step = {"command": command, **origin, "load_at_start": round(load, 1)}
-    step["seconds"] = round(time.perf_counter() - started, 1)
-    step["peak_megabytes"] = round(peak / 1e6)
+    if not resumed:  # or the figures would be those of a part
+        step |= {"seconds": round(time.perf_counter() - started, 1), "peak_megabytes": round(peak / 1e6)}
     return step | ({"output": json.loads(output)} if output.startswith("{") else {})
 
 
@@ -79,9 +81,12 @@ def main() -> None:
     parser.add_argument("--steps", type=int, help="only the first commands, so as to stop short of test")
     parser.add_argument("--results", type=Path, default=HERE.parent / "results")
     options = parser.parse_args()
-    for name in options.names:
+    names = [each for name in options.names for each in [*experiments[name].get("needs", []), name]]
+    for name in dict.fromkeys(names):
         for needed in experiments[name].get("needs", []):
-            if not (HERE.parent / "runs" / f"{needed}-0").exists():
+            if not (
+                HERE.parent / "runs" / f"{needed}-0"
+            ).exists():  # its result is on record, but not its model
                 execute(experiments[needed]["commands"][0].format(seed=0, model=f"runs/{needed}-0"))
         for seed in options.seeds or range(experiments[name].get("seeds", 1)):
             path = options.results / name / f"seed-{seed}.json"

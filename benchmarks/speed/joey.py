@@ -67,11 +67,14 @@ def main() -> None:
 
     model.eval()
     texts = sorted(([*map(words.lookup, text)] for text in job["test"]), key=len)
-    started = time.perf_counter()
-    for start in range(0, len(texts), SEARCHED_AT_ONCE):
-        batch = batch_of(texts[start : start + SEARCHED_AT_ONCE])
-        search(model, batch, job["max_actions"], job["beam"], beam_alpha=-1, n_best=job["beam"])
-    searched = len(texts) / (time.perf_counter() - started)
+    searches = []
+    for _ in range(3):
+        started = time.perf_counter()
+        for start in range(0, len(texts), SEARCHED_AT_ONCE):
+            batch = batch_of(texts[start : start + SEARCHED_AT_ONCE])
+            search(model, batch, job["max_actions"], job["beam"], beam_alpha=-1, n_best=job["beam"])
+        searches.append(time.perf_counter() - started)
+    searched = len(texts) / statistics.median(searches)
     print(json.dumps({"training": len(pairs) / statistics.median(epochs), "search": searched}))
 
 

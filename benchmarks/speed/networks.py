@@ -17,9 +17,9 @@ from sempar.nn.run import Run
 from sempar.nn.training import Task, fit
 from sempar.parsers.parser import Parser
 from sempar.records import Example
-from tests.plain import plain_log_probability, plain_search
+from tests.plain import allowed_symbols, plain_log_probability, plain_search
 
-_TRAINED_ON, _SEARCHED, _COUNTED, _PLAIN = 2000, 500, 128, 20
+_TRAINED_ON, _SEARCHED, _COUNTED, _PLAIN = 2000, 500, 128, 40
 _PLAIN_BATCH = 10  # as in TranX
 
 
@@ -40,7 +40,7 @@ def parser(folder: str) -> dict:
 
 
 def _search(parser: Parser, utterances: list[str]) -> dict:
-    """Utterances a second. `with_printing` is from text to distinct programs, with cold caches."""
+    """Utterances a second. With printing, it is from text to distinct programs, with cold caches."""
     transducer, limits = parser.transducer, (parser.options.beam, parser.options.max_actions)
     with threads(2):
         printing = seconds(lambda: parser.propose(utterances))
@@ -48,13 +48,15 @@ def _search(parser: Parser, utterances: list[str]) -> dict:
     one = seconds(lambda: transducer.search(texts, *limits), 3)
     with threads(2):
         two = seconds(lambda: transducer.search(texts, *limits), 3)
+    for state in range(len(transducer.system.states)):
+        allowed_symbols(transducer, state)  # outside the clock, as the fast path's masks are
     plain = seconds(lambda: [plain_search(transducer, text, *limits) for text in texts[:_PLAIN]])
     work = gflop(lambda: transducer.search(texts[:_COUNTED], *limits)) / _COUNTED * len(texts)
     return {
         "beam": parser.options.beam,
         "one_thread": len(texts) / one,
         "two_threads": len(texts) / two,
-        "with_printing": len(texts) / printing,
+        "two_threads_with_printing": len(texts) / printing,
         "plain": _PLAIN / plain,
         "share_of_product_rate": work / one / product_rates()["float32"],
     }

@@ -28,8 +28,8 @@ def rerank(folder: str, candidates: str) -> dict:
     tokens = [[*map(model.context.language.tokens, each.programs)] for each in lists[:_PAIRWISE_LISTS]]
     return {
         "candidates": count,
-        "loaded": count / loaded,
-        "command": count / seconds(partial(command, "rerank", folder, candidates)),
+        "loaded_two_threads": count / loaded,
+        "command_two_threads": count / seconds(partial(command, "rerank", folder, candidates)),
         "consensus": _consensus(tokens),
     }
 

@@ -1,5 +1,8 @@
 import logging
+import re
 import socket
+import subprocess
+import sys
 import threading
 import time
 
@@ -60,9 +63,36 @@ def test_each_row_is_what_training_that_system_and_evaluating_it_gives(experimen
     whole = sempar.evaluate(TEST, sempar.train(**experiment, seed=1))
     for name in ("first", "reranked", "oracle"):
         assert table.rows[name].scores[1] == pytest.approx(getattr(whole, name))
-    settings = experiment["settings"] | {"features.reconstruction": False, "features.matching": False}
-    plain = sempar.evaluate(TEST, sempar.train(**experiment | {"settings": settings}, seed=1))
-    assert table.rows["score and token_count"].scores[1] == pytest.approx(plain.reranked)
+    for row, removed in {
+        "score and token_count": ["reconstruction", "matching"],
+        "without reconstruction": ["reconstruction"],
+    }.items():
+        settings = experiment["settings"] | {f"features.{name}": False for name in removed}
+        lesser = sempar.evaluate(TEST, sempar.train(**experiment | {"settings": settings}, seed=1))
+        assert table.rows[row].scores[1] == pytest.approx(lesser.reranked)
+
+
+def test_the_command_prints_the_table(experiment, table, cache, tmp_path):
+    for name, pairs in {"train": experiment["pairs"], "test": TEST}.items():
+        (tmp_path / name).write_text("".join(f"{utterance}\t{program}\n" for utterance, program in pairs))
+    command = [
+        sys.executable,
+        "-m",
+        "sempar",
+        "reproduce",
+        "train",
+        "--test=test",
+        "--seeds=2",
+        f"--cache={cache}",
+    ]
+    flags = [
+        "--language=lambda",
+        "--metric=token",
+        *(f"--set={k}={v}" for k, v in experiment["settings"].items()),
+    ]
+    output = subprocess.check_output([*command, *flags], cwd=tmp_path, text=True)
+    for name, row in table.rows.items():
+        assert re.search(rf"{name} +{row.mean:.2f} ± {row.deviation:.2f}", output)
 
 
 def test_finished_seeds_are_kept_for_the_same_inputs_only(experiment, table, cache, monkeypatch):
@@ -72,7 +102,11 @@ def test_finished_seeds_are_kept_for_the_same_inputs_only(experiment, table, cac
     monkeypatch.setattr(reproduction, "_scored", refuse)
     assert sempar.reproduce(**experiment, test=TEST, seeds=2, cache=cache) == table
     assert not list(cache.rglob("*.checkpoint"))
-    for change, seeds in [({"seeds": 3}, [2]), ({"test": TEST[1:]}, [0, 1]), ({"metric": "exact"}, [0, 1])]:
+    for change, seeds in [
+        ({"seeds": 3}, [2]),
+        ({"test": TEST[1:]}, [0, 1]),
+        ({"settings": {"parser.beam": 2}}, [0, 1]),
+    ]:
         with pytest.raises(InterruptedError) as stopped:
             sempar.reproduce(**experiment | {"test": TEST, "seeds": 2} | change, cache=cache)
         assert stopped.value.args == (seeds,)

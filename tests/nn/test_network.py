@@ -107,6 +107,17 @@ def test_search_finds_what_a_plain_beam_search_finds(options, width):
     assert list(map(dict, transducer.search(texts, width, 40))) == list(map(pytest.approx, plain))
 
 
+def test_pythons_slots_and_typed_copying_agree_with_the_plain_path():
+    python = get_language("python")
+    transducer = untrained(python, ("x", "len", "0"), parent_feeding=True)
+    text = python.read("add 'a b' and 12 to `items` of rare")
+    trees = [python.parse(code, text.slots) for code in ("items.add('a b', 12)", "len(rare) + unseen[0]")]
+    plain = [plain_log_probability(transducer, text, tree).item() for tree in trees]
+    assert transducer.score([(text, tree) for tree in trees]) == pytest.approx(plain)
+    found = dict(plain_search(transducer, text, 60, 12))
+    assert found and dict(transducer.search([text], 60, 12)[0]) == pytest.approx(found)
+
+
 def test_a_wide_beam_finds_what_brute_force_finds():
     transducer = untrained(get_language("text"), tokens=("a", "b"))
     text = Utterance(("b", "new", "new"))

@@ -1,6 +1,7 @@
 """Finished seeds and unfinished networks, kept so that a run resumes and more seeds can be added."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from sempar.files import write_atomically
 from sempar.nn.run import Run, digest
 from sempar.progress import log
 
+_PRESENTATION = ("cli", "web")
 _STORED = TypeAdapter(dict[str, list[list[float]]])
 
 
@@ -29,11 +31,13 @@ class Cache:
     @classmethod
     @contextmanager
     def open(cls, root: Path, database: str | Path | None, *inputs: object) -> Iterator[Self]:
-        """Named by all that the figures depend on, sempar's own source too, so that none is ever stale."""
-        sources = [path.read_bytes() for path in sorted(Path(sempar.__file__).parent.rglob("*.py"))]
+        """Named by the inputs and by sempar's own source, so that a changed system is measured anew."""
+        package = Path(sempar.__file__).parent
+        modules = {path.relative_to(package): path for path in sorted(package.rglob("*.py"))}
+        sources = [path.read_bytes() for name, path in modules.items() if name.parts[0] not in _PRESENTATION]
         files = sorted([Path(database), *Path(database).rglob("*")]) if database else []
         stamps = [(path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.is_file()]
-        folder = root.resolve() / digest(sources, torch.__version__, stamps, inputs)[:16]
+        folder = root.resolve() / digest(sources, sys.version, torch.__version__, stamps, inputs)[:16]
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(folder / "lock").acquire(blocking=False)
