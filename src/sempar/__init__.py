@@ -7,6 +7,7 @@ from sempar.errors import SemparError
 from sempar.records import Candidate, CandidateList, Example
 
 if TYPE_CHECKING:
+    from sempar.data.dataset import load_dataset
     from sempar.experiments.reproduction import reproduce
     from sempar.model.evaluation import evaluate
     from sempar.model.model import Model, load
@@ -22,6 +23,7 @@ __all__ = [
     "SemparError",
     "evaluate",
     "load",
+    "load_dataset",
     "reproduce",
     "train",
     "tune",
@@ -33,6 +35,7 @@ _MODULES = {
     "Model": "model.model",
     "evaluate": "model.evaluation",
     "load": "model.model",
+    "load_dataset": "data.dataset",
     "reproduce": "experiments.reproduction",
     "train": "model.training",
     "tune": "model.tuning",

@@ -4,6 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from sempar.errors import SemparError
+
+MAX_CHARACTERS = 100_000  # in an utterance: an LLM's prompt may hold a whole schema
+
+
+def check_utterance(utterance: str, origin: str) -> None:
+    if len(utterance) > MAX_CHARACTERS:
+        raise SemparError(f"{origin}: the utterance is over the limit of {MAX_CHARACTERS:,} characters")
+
 
 @dataclass(frozen=True, slots=True)
 class Example:

@@ -114,6 +114,12 @@ def test_bad_input_gets_one_message_and_leaves_nothing(run, pairs_file, command,
     assert list(pairs_file.parent.iterdir()) == [pairs_file]
 
 
+def test_flags_for_pairs_never_turn_candidate_lists_into_pairs(run, toy_folder, tmp_path):
+    (tmp_path / "lists.jsonl").write_text('{"utterance": "a", "reference": "b", "candidates": ["b"]}\n')
+    status, _, error = run("evaluate", "lists.jsonl", "--model", toy_folder, "--encoding", "utf-8")
+    assert status == 2 and "candidate lists" in error
+
+
 def test_plain_commands_start_without_torch():
     code = "import sys, sempar.cli, sempar.model.evaluation; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

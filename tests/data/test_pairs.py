@@ -192,3 +192,15 @@ REFUSED = [
 def test_bad_files_name_the_line_and_the_cause(write, name, content, message):
     with pytest.raises(SemparError, match=message):
         read_pairs(write(name, content))
+
+
+def test_a_row_with_one_known_name_is_a_header_but_never_silently(tmp_path, caplog):
+    (tmp_path / "pairs.tsv").write_text("Comments\tSELECT * FROM comment\nall users\tSELECT * FROM user\n")
+    assert pairs(tmp_path / "pairs.tsv") == [("all users", "SELECT * FROM user")]
+    assert "pairs.tsv:1: taken as the header" in caplog.text
+
+
+def test_an_utterance_past_the_limit_is_refused(tmp_path):
+    (tmp_path / "pairs.jsonl").write_text(json.dumps({"utterance": "a " * 50_001, "program": "x"}))
+    with pytest.raises(SemparError, match=r"pairs.jsonl:1: .*limit of 100,000"):
+        pairs(tmp_path / "pairs.jsonl")

@@ -170,14 +170,15 @@ def test_a_folder_of_databases_gives_slots_only_for_literals(database):
     [
         (
             "words.csv",
-            "Type;Phrase;Value\ncity.name;NYC;New York\n;kettle;Teapot\n;a dozen;12\ncolour;us;blue\n",
+            "Type (optional);Phrases;Values\n"
+            "city.name;NYC;New York\n;kettle;Teapot\n;a dozen;12\ncolour;us;blue\n",
         ),
         ("words.tsv", "NYC\tNew York\tcity.name\nkettle\tTeapot\na dozen\t12\nus\tblue\tcolour\n"),
     ],
 )
 def test_a_lexicon(database, tmp_path, name, text):
-    (tmp_path / name).write_text(text)
-    sql = context_of(get_language("sql"), database, tmp_path / name).language
+    (tmp_path / name).write_text(text, "utf-16")
+    sql = context_of(get_language("sql"), database, tmp_path / name, encoding="utf-16").language
     assert shown(sql, "a dozen kettles nyc us") == "[12] product [Teapot] city [New York] colour [blue]"
 
 
@@ -225,5 +226,8 @@ def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path)
     model = sempar.load(tmp_path / "model")
     assert list(model.context.language.read("how big is l’ain").slots.values()) == ["L'Aïn"]
     assert model.parse("how big is l’ain")[0].program == "SELECT size FROM river WHERE name = 'L''Aïn'"
+    path.rename(tmp_path / "moved")
+    with pytest.raises(SemparError, match="no longer at"):
+        sempar.load(tmp_path / "model")
     assert len(model.rank("how big is it", ["VALUES (1)", "SELECT 1"])) == 2  # one is outside the grammar
     assert model.parse("how big is the capital")[0].program == "SELECT size FROM city WHERE name = 'Town B'"

@@ -140,3 +140,10 @@ def test_the_same_seed_gives_the_same_model_on_a_gpu(quickly, tmp_path):
     model = quickly()
     assert model.parser.transducer.network.device.type == "cuda"
     assert contents(model, tmp_path / "one") == contents(quickly(), tmp_path / "other")
+
+
+def test_a_feature_that_asks_for_wrong_programs_must_say_so(toy_pairs, toy_settings, monkeypatch):
+    monkeypatch.setattr("sempar.rerank.features.matching.Matching.contrasts", False)
+    settings = toy_settings | {"parser.epochs": 1, "features.reconstruction": False}
+    with pytest.raises(sempar.SemparError, match=r"matching .* `contrasts`"):
+        sempar.train(toy_pairs, language="lambda", recipe="paper", settings=settings)

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections import deque
 
 import typer
 
@@ -33,9 +34,24 @@ for command in (
     app.command()(command)
 
 
+class _Once(logging.Filter):
+    """Each fold and each seed meets the same faults in the data, which are worth saying once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: deque[str] = deque(maxlen=1000)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if new := (message := record.getMessage()) not in self._said:
+            self._said.append(message)
+        return new
+
+
 def main() -> None:
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("sempar").setLevel(logging.INFO)
+    log = logging.getLogger("sempar")
+    log.setLevel(logging.INFO)
+    log.addFilter(once := _Once())
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -49,3 +65,5 @@ def main() -> None:
         )
         print(f"error: {cause}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        log.removeFilter(once)

@@ -27,6 +27,9 @@ def parse(
     no_rerank: Annotated[bool, Option("--no-rerank", help="Keep the parser's order.")] = False,
     threshold: options.Threshold = None,
     database: options.Database = None,
+    database_name: Annotated[
+        str | None, Option(metavar="NAME", help="Which, in a folder of databases.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Parse text, and show the ranked candidates with their features' scores."""
@@ -36,14 +39,17 @@ def parse(
     from sempar.model.answers import answered
     from sempar.progress import log
 
-    requests = (CandidateList(line, (), origin=origin) for origin, line in _lines(text, input_file, "TEXT"))
+    lines = _lines(text, input_file, "TEXT")
+    requests = (CandidateList(line, (), database=database_name, origin=origin) for origin, line in lines)
     loaded = sempar.load(model, database=database)
     if (benchmark := BENCHMARKS.get(loaded.card.benchmark or "")) and benchmark.note:
         log.info("note: %s", benchmark.note)
     if text is None:
         lists = loaded.parse_all(requests, k=k, rerank=not no_rerank, threshold=threshold)
     else:
-        lists = iter([loaded.parse(text, k=k, rerank=not no_rerank, threshold=threshold)])
+        lists = iter(
+            [loaded.parse(text, k=k, rerank=not no_rerank, threshold=threshold, database=database_name)]
+        )
     for number, listed in enumerate(lists):
         if as_json:
             print(to_line(answered(listed, loaded.context.executor)))
@@ -52,7 +58,7 @@ def parse(
         show_list(listed, loaded.weights)
         if loaded.context.executor and listed.candidates and not listed.abstain:
             print("answer:")
-            show_result(loaded.execute(listed[0].program))
+            show_result(loaded.execute(listed[0].program, database=database_name))
 
 
 def rerank(
@@ -85,10 +91,15 @@ def evaluate(
 ) -> None:
     """Score the first, the reranked and the best candidates against the references."""
     from sempar.cli.display import show_evaluation
+    from sempar.data.candidates import holds_candidates
     from sempar.data.dataset import load_dataset
     from sempar.web.report import write_report
 
     reading = {"utterance_column": utterance_column, "program_column": program_column, "encoding": encoding}
+    if any(reading.values()) and Path(data).is_file() and holds_candidates(data):
+        raise SemparError(
+            f"{data}: it holds candidate lists, and --encoding and the column flags are for pairs"
+        )
     run = partial(write_report, report) if report else sempar.evaluate
     figures = run(
         load_dataset(data, **reading) if any(reading.values()) else data,

@@ -22,6 +22,7 @@ class Dataset:
     metric: str | None = None
     database: Path | None = None
     note: str = ""
+    encoding: str | None = None  # of its files, and so of a lexicon that goes with them
 
     @property
     def splits(self) -> dict[str, tuple[Example, ...]]:
@@ -52,7 +53,7 @@ def load_dataset(
         dataset = Dataset(Path(data).name, tuple(read(data)))
     else:
         raise SemparError(f"{data}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
-    return dataset if dev is None else replace(dataset, dev=tuple(read(dev)))
+    return replace(dataset, dev=dataset.dev if dev is None else tuple(read(dev)), encoding=encoding)
 
 
 def _from_benchmark(benchmark: Benchmark) -> Dataset:

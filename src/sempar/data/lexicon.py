@@ -3,24 +3,28 @@
 from pathlib import Path
 
 from sempar.data.pairs import read_rows
-from sempar.data.tables.columns import HEADER_ROWS, Wanted
+from sempar.data.tables.columns import HEADER_ROWS, Wanted, plain_name
 from sempar.data.tables.rows import Row
 from sempar.data.text import name_of
 from sempar.errors import SemparError
 from sempar.languages.lexicon import MAX_PHRASE_CHARACTERS, Entry, phrase_key
+from sempar.progress import log
 
 MAX_ENTRIES = 100_000
 
 _NAMES = ["phrase", "value", "type"]
 
 
-def read_lexicon(path: str | Path) -> list[Entry]:
+def read_lexicon(path: str | Path, encoding: str | None = None) -> list[Entry]:
     """In any format that pairs may have. With no header, the columns are phrase, value and type."""
-    rows = read_rows(Path(path), Wanted("phrase", "value"))
+    rows = read_rows(Path(path), Wanted("phrase", "value"), encoding)
     names = _NAMES
     for position, row in enumerate(rows[:HEADER_ROWS]):
-        if {"phrase", "value"} <= set(header := [cell.strip().lower() for cell in row.cells]):
+        if {"phrase", "value"} <= set(header := [*map(plain_name, row.cells)]):
             names, rows = header, rows[position + 1 :]
+            for place in row.filled:
+                if header[place] not in _NAMES:
+                    log.warning("%s: the column %r is not used", row.origin, row.cells[place][:30])
             break
     if not rows:
         raise SemparError(f"{name_of(path)}: the lexicon holds no phrases")

@@ -13,7 +13,7 @@ from sempar.data.tables.workbook import read_workbook
 from sempar.data.text import name_of, read_text
 from sempar.errors import SemparError
 from sempar.progress import log
-from sempar.records import Example
+from sempar.records import Example, check_utterance
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_START = re.compile(r'\s*(\[\s*)?[\[{]\s*"')
@@ -101,6 +101,7 @@ def _example(row: Row, columns: Columns) -> Example:
         missing = "program" if utterance else "utterance"
         found = row.cells[row.filled[0]].strip()[:40]
         raise SemparError(f"{row.origin}: no {missing} beside {found!r}; complete the row or remove it")
+    check_utterance(utterance, row.origin)
     if _SURROGATE.search(utterance + program):
         raise SemparError(f"{row.origin}: half of a surrogate pair, so a character was cut in two")
     if "\0" in utterance + program:

@@ -104,7 +104,7 @@ class SqliteExecutor(Executor):
     def _locate(self, name: str | None) -> Path:
         if name is None:
             raise SemparError(
-                f"{self.path} is a folder: each record must name its `database`, or --database be a file"
+                f"{self.path} is a folder: each record must name its `database` (for parse, --database-name)"
             )
         if name in ("", ".", "..") or any(sign in name for sign in "/\\:\0"):
             raise SemparError(f"{name!r} is not a database's name: it must not be a path")

@@ -15,7 +15,7 @@ from sempar.experiments.ablation import Ablation, Picks
 from sempar.experiments.cache import Cache
 from sempar.experiments.cluster import run_on
 from sempar.experiments.table import Reproduction, published_rows, tabulate
-from sempar.model.inputs import Pairs, check_database, dataset_of
+from sempar.model.inputs import Pairs, check_databases, dataset_of
 from sempar.model.plan import Plan, benchmark_of, blueprint_for
 from sempar.model.training import usual_workers
 from sempar.model.workers import run_all
@@ -66,8 +66,7 @@ def reproduce(
         settings=settings,
     )
     assembly = blueprint.assembly()
-    for example in dataset.test:
-        check_database(assembly.context, example.database, example.origin)
+    check_databases(assembly.context, dataset.test)
 
     local = partial(run_all, workers=usual_workers(len(dataset.train)) if workers is None else workers)
     root = Path(cache or platformdirs.user_cache_path("sempar") / "reproduce")

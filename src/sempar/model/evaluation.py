@@ -13,7 +13,7 @@ from sempar.languages import Language, get_language
 from sempar.metrics import get_metric
 from sempar.metrics.evaluation import Evaluation, reliability, summarise
 from sempar.model.assembly import default_metric, hash_of, judge_for
-from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of, requests_for
+from sempar.model.inputs import Lists, Pairs, check_databases, context_of, dataset_of, lists_of, requests_for
 from sempar.model.model import Model, load
 from sempar.model.verdict import Verdict
 from sempar.progress import log
@@ -64,6 +64,7 @@ class Trial:
             split = _split(source, split)
             self.name, self.split = source.name or self.name, split if len(source.splits) > 1 else None
             self.flattered = _merged_dev(source, split, model)
+            check_databases(self.context, source.splits[split])
             self._lists, metric = model.parse_all(requests_for(source.splits[split])), metric or source.metric
         elif split:
             raise SemparError("--split is for a benchmark, and these are candidate lists")

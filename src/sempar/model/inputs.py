@@ -13,7 +13,7 @@ from sempar.data.lexicon import read_lexicon
 from sempar.errors import SemparError
 from sempar.execution import get_executor
 from sempar.languages import Language
-from sempar.records import Candidate, CandidateList, Example
+from sempar.records import Candidate, CandidateList, Example, check_utterance
 from sempar.rerank.feature import Context
 from sempar.rerank.features import feature_names
 from sempar.rerank.features.given import PREFIX
@@ -57,13 +57,14 @@ def context_of(
     database: str | Path | None,
     lexicon: str | Path | None = None,
     pairs: Sequence[Example] = (),
+    encoding: str | None = None,
 ) -> Context:
     """The language learns the values of the database and the lexicon, and how training `pairs` use them."""
     if lexicon and not language.takes_values:
         raise SemparError(f"{lexicon}: {language.name} has no use for a lexicon: leave out --lexicon")
     executor = get_executor(language.name, Path(database)) if database else None
     if language.takes_values:
-        entries = read_lexicon(lexicon) if lexicon else ()
+        entries = read_lexicon(lexicon, encoding) if lexicon else ()
         language = language.with_values(executor.values() if executor else {}, entries, pairs)
     return Context(language, executor)
 
@@ -88,10 +89,7 @@ def lists_of(lists: Lists, context: Context) -> Iterator[CandidateList]:
             raise SemparError(
                 f"{origin}: the list has {len(listed):,} candidates; the limit is {MAX_CANDIDATES:,}"
             )
-        if len(listed.utterance) > 10 * MAX_UTTERANCE_CHARACTERS:  # an LLM's prompt may hold a whole schema
-            raise SemparError(
-                f"{origin}: the utterance is over the limit of {10 * MAX_UTTERANCE_CHARACTERS:,} characters"
-            )
+        check_utterance(listed.utterance, origin)
         check_database(context, listed.database, origin)
         yield replace(listed, candidates=tuple(_bare(_unranked(each)) for each in listed), origin=origin)
 
@@ -102,6 +100,11 @@ def check_database(context: Context, database: str | None, origin: str) -> None:
             context.executor.names(database)
     except SemparError as error:
         raise SemparError(f"{origin}: {error}") from None
+
+
+def check_databases(context: Context, examples: Iterable[Example]) -> None:
+    for example in examples:
+        check_database(context, example.database, example.origin)
 
 
 def _unranked(candidate: Candidate) -> Candidate:

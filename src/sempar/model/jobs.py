@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sempar.errors import SemparError
 from sempar.grammar import Grammar
 from sempar.languages import restore_language
 from sempar.metrics import get_metric
@@ -80,6 +81,8 @@ class Job:
             return _lists(parser, examples, beam, self.run.stage(title).name)
 
         def wrong(examples: Sequence[Example]) -> list[list[str]]:
+            if not self.parses:
+                raise SemparError(f"the feature {self.features[0]} calls `wrong`, so it must set `contrasts`")
             title = "wrong candidates" if examples is self.pairs else "wrong dev candidates"
             return assembly.wrong(lists(examples, title, _NEGATIVES_BEAM))
 

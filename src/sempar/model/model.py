@@ -199,8 +199,11 @@ def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
         if (benchmark := BENCHMARKS.get(card.benchmark or "")) and benchmark.database:
             places.append(benchmark.folder / benchmark.database)
         database = next(filter(Path.exists, places), None)
-        if database is None and any(kind.executes for kind in kinds.values()):
-            raise SemparError(f"{folder}: its database is no longer at {card.database}: give --database")
+        if database is None:
+            moved = f"{folder}: its database is no longer at {card.database}: give --database"
+            if language.takes_values or any(kind.executes for kind in kinds.values()):
+                raise SemparError(moved)
+            log.warning("%s to run its programs", moved)
     context = context_of(language, database)
     try:
         features = {

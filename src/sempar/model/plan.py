@@ -12,7 +12,7 @@ from sempar.errors import ProgramError, SemparError
 from sempar.languages import Language, get_language
 from sempar.metrics import get_metric
 from sempar.model.assembly import Assembly, Measured, default_metric, hash_of, measure_all
-from sempar.model.inputs import check_database, context_of, utterance_fault
+from sempar.model.inputs import check_databases, context_of, utterance_fault
 from sempar.model.jobs import Blueprint, Job, Made
 from sempar.model.mistakes import typical
 from sempar.model.model import Model
@@ -62,8 +62,10 @@ class Plan:
                 f"{MIN_UTTERANCES} different utterances, "
                 f"and {len(learnable)} of the {len(examples)} pairs are valid"
             )
-        for example in examples + dev:
-            check_database(context, example.database, example.origin)
+        for example in dev:
+            if fault := _fault(context.language, example):
+                log.warning("%s: held out, but %s", example.origin, fault)
+        check_databases(context, examples + dev)
         splits = list(_splits(context.language, examples, dev, holdout, run.seed))
         jobs = _jobs(blueprint, run, context.language, examples, learnable, splits)
         return cls(blueprint, jobs, examples, dev, benchmark_of(dataset))
@@ -104,7 +106,7 @@ def blueprint_for(
             f"{dataset.name or 'pairs'}: say what language the programs are in, with --language"
         )
     database = database or dataset.database
-    context = context_of(get_language(language), database, lexicon, dataset.train)
+    context = context_of(get_language(language), database, lexicon, dataset.train, dataset.encoding)
     suited = load_recipe(recipe, benchmark_of(dataset), settings, len(dataset.train)).suited_to(context)
     judge = get_metric(metric or dataset.metric or default_metric(context), *context)
     return Blueprint.of(Assembly(context, suited, judge, seed), database and Path(database).resolve())

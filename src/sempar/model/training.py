@@ -52,7 +52,7 @@ def train(
     )
     plan = Plan.of(dataset, blueprint, Run(seed, Path(checkpoints) if checkpoints else None))
     return plan.finish(
-        run_all(plan.jobs, usual_workers(len(plan.examples)) if workers is None else workers)
+        run_all(plan.jobs, usual_workers(len(set(plan.examples))) if workers is None else workers)
     ).model
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sempar.records import CandidateList, Example
+from sempar.records import MAX_CHARACTERS, CandidateList, Example
 from sempar.rerank.feature import Context
 from sempar.rerank.words import stems
 from sempar.settings import Settings
@@ -29,7 +29,7 @@ class Wording(NamedTuple):
 
     @classmethod
     def of(cls, context: Context, item: Example | CandidateList) -> Self:
-        text = context.language.read(item.utterance)
+        text = context.language.read(item.utterance[:MAX_CHARACTERS])
         words = {stem for word in text.words if word not in text.slots for stem in stems(word)}
         names = _stems_of(context.executor.names(item.database) if context.executor else ())
         return cls(len(words & names), sorted(word for word in words - names if not word.isdigit()))

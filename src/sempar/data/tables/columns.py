@@ -109,6 +109,8 @@ class Wanted:
         if right in utterances or left in programs:
             left, right = right, left
         if (utterances and utterance is None) or (programs and program is None):
+            if not (utterances and programs):
+                log.warning("%s: taken as the header; if it is a pair, put a header above it", first.origin)
             return Columns(left, right, header=position)
         return _warn_if_named(Columns(left, right), rows)
 
@@ -121,7 +123,7 @@ def _warn_if_named(columns: Columns, rows: Sequence[Row]) -> Columns:
     return columns
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     """A name without its case, punctuation, plural, or remark in brackets."""
     return (
         re.sub(r"(?<=\w)\s+\(\w[^()]*\)\W*$|[\W_]", "", name[:200].casefold())
@@ -131,7 +133,7 @@ def _plain(name: str) -> str:
 
 
 def _best(row: Row, ranks: Sequence[str], taken: Sequence[int] = ()) -> list[int]:
-    names = {position: _plain(row.cells[position]) for position in row.filled if position not in taken}
+    names = {position: plain_name(row.cells[position]) for position in row.filled if position not in taken}
     for rank in ranks:
         if found := [position for position, name in names.items() if name in rank.split()]:
             return found
@@ -146,7 +148,9 @@ def _asked(row: Row, asked: str) -> list[int]:
     if (number := _number(asked)) is not None:
         return [number] if number < len(row.cells) else []
     exact = [position for position in row.filled if row.cells[position].strip() == asked]
-    return exact or [position for position in row.filled if _plain(row.cells[position]) == _plain(asked)]
+    return exact or [
+        position for position in row.filled if plain_name(row.cells[position]) == plain_name(asked)
+    ]
 
 
 def _listed(row: Row, positions: Sequence[int]) -> str:
