@@ -12,7 +12,7 @@ from benchmarks.speed.clock import gflop, product_rates, seconds, threads
 from sempar.data.dataset import load_dataset
 from sempar.languages import get_language
 from sempar.model.recipe import load_recipe
-from sempar.nn.batch import Batch, by_length
+from sempar.nn.batch import by_length
 from sempar.nn.run import Run
 from sempar.nn.training import Task, fit
 from sempar.parsers.parser import Parser
@@ -78,7 +78,7 @@ def _training(parser: Parser, examples: list[Example]) -> dict:
             optimizer.step()
 
     def losses(batch: Sequence) -> torch.Tensor:
-        return -network(Batch.of(batch, network.device), options.label_smoothing)
+        return -transducer.log_probabilities(batch, options.label_smoothing)
 
     def counted() -> None:
         for batch in by_length([*map(task.length, pairs[:_COUNTED])], options.batch_size):

@@ -56,6 +56,21 @@ def test_a_padded_batch_has_the_loss_and_gradients_of_its_examples_taken_singly(
     torch.testing.assert_close(*gradients)
 
 
+def test_a_very_long_input_is_run_apart_and_changes_no_score_or_gradient():
+    transducer, examples = untrained(parent_feeding=True), inputs()
+    examples.insert(1, (LAMBDA.read("lake in avon " * 200), LAMBDA.parse("( lake avon )")))
+    network, shapes = transducer.network, []
+    with network.register_forward_pre_hook(lambda _, given: shapes.append(given[0].sources.words.shape)):
+        parted = transducer.log_probabilities([transducer.pair(text, [tree]) for text, tree in examples])
+    assert shapes == [(4, 7), (1, 600)]
+    singly = torch.stack([plain_log_probability(transducer, *example) for example in examples])
+    torch.testing.assert_close(parted, singly)
+    gradients = (
+        torch.autograd.grad(scores.square().sum(), list(network.parameters())) for scores in (parted, singly)
+    )
+    torch.testing.assert_close(*gradients)
+
+
 def test_the_gradient_holds_under_dropout_and_label_smoothing():
     transducer = untrained(parent_feeding=True, dropout=0.4, source_dropout=0.2, word_dropout=0.2)
     network = transducer.network.train()

@@ -4,12 +4,16 @@ An *outcome* is a symbol's number, or `symbols + i` for an unknown word that fir
 """
 
 import random
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
+
+Item = TypeVar("Item")
+
+_MAX_PADDING = 1024  # positions: past this, padding costs more than another pass
 
 
 class Source(NamedTuple):
@@ -110,3 +114,21 @@ def by_length(lengths: Sequence[int], size: int, rng: random.Random | None = Non
     if rng:
         rng.shuffle(batches)
     return batches
+
+
+def in_parts(
+    function: Callable[[Sequence[Item]], Tensor], items: Sequence[Item], length: Callable[[Item], int]
+) -> Tensor:
+    """`function(items)`, of shape (items,). Long items go apart, lest the rest be padded to fit them."""
+    parts: list[list[int]] = [[]]
+    filled = 0
+    for index in sorted(range(len(items)), key=lambda index: length(items[index])):
+        if len(parts[-1]) * length(items[index]) - filled > _MAX_PADDING:
+            parts.append([])
+            filled = 0
+        parts[-1].append(index)
+        filled += length(items[index])
+    if len(parts) == 1:
+        return function(items)
+    values = torch.cat([function([items[index] for index in part]) for part in parts])
+    return values[np.concatenate(parts).argsort().tolist()]

@@ -12,7 +12,7 @@ from sempar.collector import uncollected
 from sempar.grammar import Action, Kind, TransitionSystem, Tree
 from sempar.languages import Language, Utterance
 from sempar.nn.automaton import Automaton
-from sempar.nn.batch import Batch, Pair, Source, Sources, Target, by_length
+from sempar.nn.batch import Batch, Pair, Source, Sources, Target, by_length, in_parts
 from sempar.nn.hardware import repeatable
 from sempar.nn.network import Network
 from sempar.nn.options import NetworkOptions
@@ -74,7 +74,7 @@ class Transducer:
             return pairs + [self.pair(*sample) for sample in (extra(rng) if extra else ())]
 
         def losses(batch: Sequence[Pair]) -> torch.Tensor:
-            return -self.network(Batch.of(batch, self.network.device), options.label_smoothing)
+            return -self.log_probabilities(batch, options.label_smoothing)
 
         def perplexity() -> float:
             return math.exp(
@@ -108,8 +108,16 @@ class Transducer:
     def _score(self, pairs: Sequence[Pair]) -> list[float]:
         scores = np.zeros(len(pairs))
         for batch in by_length([_steps(pair) + len(pair.source.words) for pair in pairs], _SCORING_BATCH):
-            scores[batch] = self.network(Batch.of([pairs[i] for i in batch], self.network.device)).tolist()
+            scores[batch] = self.log_probabilities([pairs[i] for i in batch]).tolist()
         return scores.tolist()
+
+    def log_probabilities(self, pairs: Sequence[Pair], smoothing: float = 0.0) -> torch.Tensor:
+        """(pairs,) under teacher forcing. Targets are packed, so it is the sources that need padding."""
+        return in_parts(
+            lambda part: self.network(Batch.of(part, self.network.device), smoothing),
+            pairs,
+            lambda pair: len(pair.source.words),
+        )
 
     @torch.inference_mode()
     def attention(self, utterance: Utterance, tree: Tree) -> Alignment | None:

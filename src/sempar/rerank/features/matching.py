@@ -9,7 +9,7 @@ import torch
 from pydantic import PositiveFloat
 from torch.nn import functional
 
-from sempar.nn.batch import by_length, padded
+from sempar.nn.batch import by_length, in_parts, padded
 from sempar.nn.hardware import repeatable
 from sempar.nn.matcher import PADDING, Matcher
 from sempar.nn.options import Count, Rate, Schedule, Size
@@ -119,7 +119,11 @@ class Matching(Feature):
 
     def _logits(self, pairs: Sequence[Numbered]) -> torch.Tensor:
         device = self.matcher.embedding.weight.device
-        return self.matcher(*(padded(side, device, PADDING) for side in zip(*pairs, strict=True)))
+
+        def logits(part: Sequence[Numbered]) -> torch.Tensor:
+            return self.matcher(*(padded(side, device, PADDING) for side in zip(*part, strict=True)))
+
+        return in_parts(logits, pairs, _length)
 
     @torch.inference_mode()
     def _score(self, pairs: Sequence[Numbered]) -> list[float]:
