@@ -33,6 +33,7 @@ TABLES = {
     "lake_name": "lake",
     "highest_point": "highlow",
     "lowest_point": "highlow",
+    "country_name": "state",
 }
 DRAWS = 1000
 
@@ -71,8 +72,9 @@ def _draw(query: dict, sentence: dict, pools: dict[str, list[str]], rng: random.
     }
     for variable in query["variables"]:
         if variable["name"] in sentence["text"].split():
-            taken = set(values.values())
-            values[variable["name"]] = rng.choice([x for x in pools[variable["type"]] if x not in taken])
+            others = [value for value in pools[variable["type"]] if value not in values.values()]
+            if others:  # there is only one country
+                values[variable["name"]] = rng.choice(others)
 
     def filled(template: str) -> str:
         return re.sub(r"\w+", lambda word: values.get(word[0], word[0]), template)
