@@ -23,6 +23,7 @@ import torch
 
 from sempar.data.benchmarks import data_folder
 from sempar.files import write_atomically
+from sempar.nn.hardware import best_device, has_fast_bfloat16
 
 HERE = Path(__file__).parent
 PROGRAMS = {"sempar": [sys.executable, "-m", "sempar"], "python": [sys.executable]}
@@ -38,9 +39,10 @@ def provenance() -> dict[str, str]:
         (line.split(": ")[1] for line in info if line.startswith("model name")), platform.machine()
     )
     gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
+    products = "bfloat16" if has_fast_bfloat16(best_device()) else "no bfloat16"
     return {
         "commit": git("rev-parse", "--short=12", "HEAD") + (" with changes" if changed else ""),
-        "hardware": f"{processor}, {os.cpu_count()} cores, {gpu}",
+        "hardware": f"{processor}, {os.cpu_count()} cores, {gpu}, {products}",
         "software": f"Python {platform.python_version()}, torch {torch.__version__}",
     }
 
