@@ -30,9 +30,11 @@ def serve(
     token = os.environ.get("SEMPAR_TOKEN") if token is None else token
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise SemparError("the token must be printable ASCII with no spaces, and not empty")
+    from sempar.nn.hardware import kernel_cache_limits
     from sempar.progress import log
     from sempar.web.server import address_of, listen, server_for
 
+    os.environ.update(kernel_cache_limits(bfloat16=False))
     with listen(host, port) as listener:
         loaded = sempar.load(model, database=database)
         server = server_for(loaded, listener, token)

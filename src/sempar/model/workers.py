@@ -19,7 +19,7 @@ import loky
 from loky.backend import get_context
 
 from sempar.errors import SemparError
-from sempar.nn.hardware import best_device, has_fast_bfloat16
+from sempar.nn.hardware import best_device, has_fast_bfloat16, kernel_cache_limits
 from sempar.progress import bars, log, relay
 
 Outcome = TypeVar("Outcome")
@@ -32,10 +32,8 @@ def run_all(jobs: Sequence[Callable[[], Outcome]], workers: int) -> list[Outcome
     """The jobs' outcomes. They start in order, and the first to fail stops the rest."""
     if min(workers, len(jobs)) < 2:
         return [job() for job in jobs]
-    events, environment = get_context().Queue(), {"OMP_NUM_THREADS": "1"}
-    if not has_fast_bfloat16(best_device()):
-        # torch keeps an LSTM kernel for each shape of batch, 250 MB in all. Only bfloat16 needs its cache.
-        environment["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = "8"
+    events = get_context().Queue()
+    environment = {"OMP_NUM_THREADS": "1"} | kernel_cache_limits(has_fast_bfloat16(best_device()))
     pool = loky.ProcessPoolExecutor(
         min(workers, len(jobs)),
         initializer=_start_worker,
