@@ -34,7 +34,7 @@ def serve(
     from sempar.progress import log
     from sempar.web.server import address_of, listen, server_for
 
-    os.environ.update(kernel_cache_limits(bfloat16=False))
+    os.environ.update(kernel_cache_limits(64))  # enough for the usual lengths of a single utterance
     with listen(host, port) as listener:
         loaded = sempar.load(model, database=database)
         server = server_for(loaded, listener, token)

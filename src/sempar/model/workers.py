@@ -33,7 +33,9 @@ def run_all(jobs: Sequence[Callable[[], Outcome]], workers: int) -> list[Outcome
     if min(workers, len(jobs)) < 2:
         return [job() for job in jobs]
     events = get_context().Queue()
-    environment = {"OMP_NUM_THREADS": "1"} | kernel_cache_limits(has_fast_bfloat16(best_device()))
+    # Training in float32 seldom needs a kernel again, while bfloat16 needs those of a whole batch.
+    kernels = 128 if has_fast_bfloat16(best_device()) else 8
+    environment = {"OMP_NUM_THREADS": "1"} | kernel_cache_limits(kernels)
     pool = loky.ProcessPoolExecutor(
         min(workers, len(jobs)),
         initializer=_start_worker,

@@ -17,14 +17,12 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and supported()
 
 
-def kernel_cache_limits(bfloat16: bool) -> dict[str, str]:
+def kernel_cache_limits(kernels: int) -> dict[str, str]:
     """Environment variables for a process of our own, to be set before its first network runs.
 
     Left alone, torch keeps a thousand compiled kernels, one for each shape, in up to a gigabyte.
-    Float32 seldom needs one again, while bfloat16 needs those of a whole batch.
     """
-    kept = "128" if bfloat16 else "8"
-    return {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": kept, "LRU_CACHE_CAPACITY": "128"}
+    return {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": str(kernels), "LRU_CACHE_CAPACITY": "128"}
 
 
 @contextmanager
