@@ -23,7 +23,7 @@ def main() -> None:
     settings = settings_of([f"parser.{setting}" for setting in given.settings])
     options, data = load_recipe(given.recipe, settings=settings).parser, load_dataset("geoquery")
     parser = Parser.train(get_language("geoquery"), options, data.train, Run(given.seed))
-    lists = propose(parser, requests_for(data.dev))
+    lists = propose(parser.language, parser.propose, requests_for(data.dev))
     figures = {
         metric: sempar.evaluate(lists, language="geoquery", database=data.database, metric=metric).first
         for metric in ("exact", "token", "execution")

@@ -15,6 +15,7 @@ import tempfile
 import time
 import tomllib
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -65,8 +66,10 @@ def watched(command: list[str]) -> tuple[str, int]:
 
 def execute(command: str) -> dict[str, Any]:
     program, *arguments = (word.replace("$SEMPAR_DATA", str(data_folder())) for word in shlex.split(command))
-    out = arguments[arguments.index("--out") + 1] if "--out" in arguments else None
-    resumed = out is not None and (HERE.parent / f"{out}.checkpoints").exists()
+    kept = {"--out": "{}.checkpoints", "--cache": "{}"}
+    resumed = any(
+        (HERE.parent / kept[flag].format(path)).exists() for flag, path in pairwise(arguments) if flag in kept
+    )
     origin, load, started = provenance(), os.getloadavg()[0], time.perf_counter()
     output, peak = watched([*PROGRAMS[program], *arguments])
     step = {"command": command, **origin, "load_at_start": round(load, 1)}

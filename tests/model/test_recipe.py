@@ -27,12 +27,28 @@ def test_a_file_extends_a_recipe_and_settings_come_last(tmp_path):
         ({"parser.beam": 0}, "parser.beam: Input should be greater"),
         ({"features.magic": True}, "unknown feature 'magic'"),
         ({"features.matching.negative": "worst"}, "features.matching.negative"),
+        ({"pool.other.hiden": 1}, "pool.other.hiden: there is no such setting"),
+        ({"pool.other.kind": "pretrained"}, "pool.other.model: Field required"),
+        ({"pool.other": {"model": "m", "hidden": 8}}, "pool.other.hidden: there is no such setting"),
+        ({"pool.other": 3}, "pool.other"),
+        ({"pool.parser": True}, "not 'parser'"),
+        ({"pool": {"a/b": True}}, "'a/b': a name is"),
+        ({"pool": {f"p{n}": True for n in range(33)}}, "at most 32"),
         ({"features": 3}, "features"),
     ],
 )
 def test_a_bad_setting_is_named(settings, message):
     with pytest.raises(SemparError, match=message):
         load_recipe("paper", settings=settings)
+
+
+def test_pooled_networks_start_from_the_parsers_settings():
+    pool = {"again": True, "flat": {"kind": "sequence"}, "off": False, "large": {"model": "some/name"}}
+    recipe = load_recipe("paper", "geo", {"pool": pool, "parser.hidden": 64})
+    assert list(recipe.parsers) == ["parser", "again", "flat", "large"]
+    assert recipe.pool["again"] == recipe.parser == recipe.pool["flat"].model_copy(update={"kind": "tree"})
+    assert recipe.pool["large"].learning_rate < recipe.parser.learning_rate
+    assert "pool" in recipe.features and "pool" not in load_recipe("paper").features
 
 
 def test_a_recipe_adapts_to_the_number_of_pairs_but_never_overrules_the_user(tmp_path):

@@ -1,4 +1,3 @@
-import json
 import math
 import shutil
 import sys
@@ -13,39 +12,10 @@ from sempar.nn.run import Run
 from sempar.records import Candidate, CandidateList, Example
 from sempar.rerank.feature import Context, Lesson
 from sempar.rerank.features import get_feature
-
-transformers = pytest.importorskip("transformers")
-tokenizers = pytest.importorskip("tokenizers")
+from tests.tiny import SIZES, edit_config, saved, tokenizer, transformers
 
 PYTHON = Context(get_language("python"))
-SIZES = {
-    "vocab_size": 260,
-    "hidden_size": 16,
-    "intermediate_size": 32,
-    "num_hidden_layers": 1,
-    "num_attention_heads": 2,
-    "max_position_embeddings": 64,
-    "initializer_range": 0.2,
-    "pad_token_id": 0,
-}
 PAIRS = [Example(f"{verb} {name}", f"f({name})") for verb in ("use", "take", "call") for name in "abcdefgh"]
-
-
-def tokenizer():
-    """A token for each byte."""
-    names = ["<pad>", "<s>", "</s>", *sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())]
-    made = tokenizers.Tokenizer(tokenizers.models.BPE({name: i for i, name in enumerate(names)}, []))
-    made.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
-    made.post_processor = tokenizers.processors.BertProcessing(("</s>", 2), ("<s>", 1))
-    return made
-
-
-def saved(folder, kind, config, **options):
-    torch.manual_seed(0)
-    network = kind(config).eval()
-    network.save_pretrained(folder, **options)
-    tokenizer().save(str(folder / "tokenizer.json"))
-    return network
 
 
 @pytest.fixture
@@ -79,11 +49,6 @@ def cross_encoder(model, seed=0, folder=None, **options):
     return kind.train(PYTHON, options, Lesson(PAIRS[4:], PAIRS[:4], wrong, Run(seed, folder)))
 
 
-def edit_config(folder, **changes):
-    path = folder / "config.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
 @torch.no_grad()
 def log_probability(network, given, target):
     given, target = (tokenizer().encode(text, add_special_tokens=False).ids for text in (given, target))
@@ -102,8 +67,8 @@ def test_language_model_equals_a_plain_computation_however_it_is_batched(tmp_pat
     config = getattr(transformers, f"{family}Config")(**SIZES, **extra, bos_token_id=1)
     network = saved(tmp_path, getattr(transformers, f"{family}ForCausalLM"), config, max_shard_size="10KB")
     lists = [listed("sort xs", "sorted(xs)", "xs", "sorted(xs)", "((("), listed("add a and é", "a + é", "")]
-    for batch_size in (1, 2, 16):
-        scored = language_model(tmp_path, batch_size=batch_size).score(lists)
+    feature = language_model(tmp_path)
+    for scored in (feature.score(lists), [feature.score([each])[0] for each in lists]):
         for each, columns in zip(lists, scored, strict=True):
             words = f" {each.utterance}\n"
             assert columns == {

@@ -29,6 +29,7 @@ def train(
     assignments: options.Set = None,
     seed: options.Seed = 0,
     workers: options.Workers = None,
+    as_json: options.Json = False,
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
@@ -52,7 +53,7 @@ def train(
             checkpoints=checkpoints,
             workers=workers,
         )
-        _finish(model, out)
+        _finish(model, out, as_json)
 
 
 def tune(

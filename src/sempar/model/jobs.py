@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sempar.errors import SemparError
 from sempar.grammar import Grammar
-from sempar.languages import restore_language
+from sempar.languages import Language, restore_language
 from sempar.metrics import get_metric
 from sempar.model.assembly import Assembly
 from sempar.model.inputs import context_of, requests_for
@@ -18,7 +19,8 @@ from sempar.model.recipe import Recipe
 from sempar.nn.hardware import repeatable
 from sempar.nn.run import Run
 from sempar.nn.stored import Stored
-from sempar.parsers.parser import Parser
+from sempar.parsers.options import LEAD
+from sempar.parsers.pool import Member, parser_class
 from sempar.progress import progress_bar
 from sempar.records import CandidateList, Example
 from sempar.rerank.feature import Lesson
@@ -60,7 +62,7 @@ class Made:
 
 @dataclass(frozen=True)
 class Job:
-    """Trains `features` on `pairs` and, if it `parses`, a parser, which also makes lists for `held_out`.
+    """Trains `features` on `pairs` and, if one is named, a `parser`, which also makes lists for `held_out`.
 
     `dev` is the part of `held_out` whose programs are valid.
     """
@@ -71,25 +73,29 @@ class Job:
     held_out: Sequence[Example] = ()
     dev: Sequence[Example] = ()
     features: Sequence[str] = ()
-    parses: bool = True
+    parser: str | None = LEAD
 
     def __call__(self) -> Made:
         assembly, made = self.blueprint.assembly(), Made()
         context, recipe = assembly.context, assembly.recipe
 
         def lists(examples: Sequence[Example], title: str, beam: int | None = None) -> list[CandidateList]:
-            return _lists(parser, examples, beam, self.run.stage(title).name)
+            return _lists(context.language, parser, examples, beam, self.run.stage(title).name)
 
         def wrong(examples: Sequence[Example]) -> list[list[str]]:
-            if not self.parses:
+            if not self.parser:
                 raise SemparError(f"the feature {self.features[0]} calls `wrong`, so it must set `contrasts`")
             title = "wrong candidates" if examples is self.pairs else "wrong dev candidates"
             return assembly.wrong(lists(examples, title, _NEGATIVES_BEAM))
 
         with repeatable(self.run.seed):
-            if self.parses:
-                parser = Parser.train(context.language, recipe.parser, self.pairs, self.run.stage("parser"))
-                made.parser, made.lists = parser.store(), lists(self.held_out, "held-out lists")
+            if self.parser:
+                options, run = recipe.parsers[self.parser], self.run.stage(self.parser)
+                parser: Member = parser_class(options).train(context.language, options, self.pairs, run)
+                made.parser, made.lists = (
+                    parser.store(),
+                    lists(self.held_out, f"{self.parser}: held-out lists"),
+                )
             for name in self.features:
                 lesson = Lesson(self.pairs, self.dev, wrong, self.run.stage(name))
                 stored = get_feature(name).train(context, recipe.options(name), lesson).store()
@@ -97,12 +103,14 @@ class Job:
         return made
 
 
-def _lists(parser: Parser, examples: Sequence[Example], beam: int | None, title: str) -> list[CandidateList]:
+def _lists(
+    language: Language, parser: Member, examples: Sequence[Example], beam: int | None, title: str
+) -> list[CandidateList]:
     if not examples:
         return []
-    requests, lists = requests_for(examples), []
+    requests, search, lists = requests_for(examples), partial(parser.propose, beam=beam), []
     with progress_bar(title, len(requests)) as advance:
         for start in range(0, len(requests), _SEARCHED_AT_ONCE):
-            lists += (found := propose(parser, requests[start : start + _SEARCHED_AT_ONCE], beam))
+            lists += (found := propose(language, search, requests[start : start + _SEARCHED_AT_ONCE]))
             advance(len(found))
     return lists

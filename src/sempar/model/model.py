@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sempar.data.benchmarks import BENCHMARKS
 from sempar.data.candidates import from_record
 from sempar.errors import ProgramError, SemparError
 from sempar.execution import Result
 from sempar.grammar import Grammar
-from sempar.languages import restore_language
+from sempar.languages import Language, restore_language
 from sempar.metrics.evaluation import Evaluation
 from sempar.model.folder import Card, read_folder, write_folder
 from sempar.model.inputs import Lists, chunks, context_of, lists_of, utterance_fault
 from sempar.nn.stored import Stored
-from sempar.parsers.options import MAX_BEAM
+from sempar.parsers.options import LEAD, MAX_BEAM
+from sempar.parsers.pool import Pool, Proposals
 from sempar.progress import log
 from sempar.records import Alignment, Candidate, CandidateList
 from sempar.rerank.feature import Context, Feature
 from sempar.rerank.features import get_feature
 from sempar.rerank.reranker import Reranker
-
-if TYPE_CHECKING:
-    from sempar.parsers.parser import Parser
-
-_PARSER = "parser"
 
 
 class Model:
@@ -39,9 +37,10 @@ class Model:
     """
 
     def __init__(
-        self, card: Card, context: Context, features: Mapping[str, Feature], parser: Parser | None
+        self, card: Card, context: Context, features: Mapping[str, Feature], pool: Pool | None
     ) -> None:
-        self.card, self.context, self.parser = card, context, parser
+        self.card, self.context, self.pool = card, context, pool
+        self.parser = pool.lead if pool else None
         self.reranker = Reranker(context, features, card.ranking)
         self.mistakes: Sequence[CandidateList] = ()
 
@@ -84,7 +83,7 @@ class Model:
         threshold: float | None = None,
     ) -> Iterator[CandidateList]:
         """As `parse`, in batches. An utterance that is empty or too long gets a warning and an empty list."""
-        if self.parser is None:
+        if self.pool is None:
             raise SemparError("this model was made by `tune`: it has no parser, and only reranks")
         if k is not None and not 1 <= k <= MAX_BEAM:
             raise SemparError(f"k must be from 1 to {MAX_BEAM}, not {k}")
@@ -94,7 +93,7 @@ class Model:
             raise SemparError("utterances must be a list: for one string, use `parse`")
         requests = (CandidateList(text, ()) if isinstance(text, str) else text for text in utterances)
         for chunk in chunks(requests):
-            lists = propose(self.parser, chunk, max(k or 1, self.parser.options.beam))
+            lists = propose(self.context.language, partial(self.pool.propose, at_least=k or 1), chunk)
             for listed in self._reranked(lists, threshold) if rerank else lists:
                 yield replace(listed, candidates=listed.candidates[:k])
 
@@ -118,7 +117,7 @@ class Model:
     def rank_all(self, lists: Lists, *, threshold: float | None = None) -> Iterator[CandidateList]:
         """As `rank`, streaming, for a candidate file or its records."""
         for chunk in chunks(lists_of(lists, self.context)):
-            reranked = self._reranked([self._scored(listed) for listed in chunk], threshold)
+            reranked = self._reranked(self._scored(chunk), threshold)
             for given, listed in zip(chunk, reranked, strict=True):
                 own_scores = (replace(candidate, score=given[candidate.index].score) for candidate in listed)
                 yield replace(listed, candidates=tuple(own_scores))
@@ -142,21 +141,18 @@ class Model:
         write_folder(Path(folder), self.card, self._parts())
 
     def _parts(self) -> dict[str, Stored]:
-        parts = {_PARSER: self.parser.store() if self.parser else None}
+        parsers = self.pool.members if self.pool else {}
+        parts: dict[str, Stored | None] = {_part_of(name): each.store() for name, each in parsers.items()}
         parts |= {name: feature.store() for name, feature in self.reranker.features.items()}
         return {name: stored for name, stored in parts.items() if stored}
 
-    def _scored(self, listed: CandidateList) -> CandidateList:
-        """The weights count on the parser's score, so it scores a list that came with none."""
-        language = self.context.language
-        if (
-            not self.parser
-            or any(c.score is not None for c in listed)
-            or utterance_fault(language, listed.utterance)
-        ):
-            return listed
-        scores = zip(listed, *self.parser.score_others([listed]), strict=True)
-        return replace(listed, candidates=tuple(replace(c, score=score) for c, score in scores))
+    def _scored(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
+        """The weights count on the parsers' scores, so they score lists that came from elsewhere."""
+        if not self.pool:
+            return list(lists)
+        readable = [not utterance_fault(self.context.language, listed.utterance) for listed in lists]
+        scored = iter(self.pool.scored(list(compress(lists, readable))))
+        return [next(scored) if read else listed for listed, read in zip(lists, readable, strict=True)]
 
     def _reranked(self, lists: Sequence[CandidateList], threshold: float | None) -> list[CandidateList]:
         if threshold is None:
@@ -171,17 +167,16 @@ class Model:
 
 
 def propose(
-    parser: Parser, requests: Sequence[CandidateList], beam: int | None = None
+    language: Language, search: Callable[[list[str]], Proposals], requests: Sequence[CandidateList]
 ) -> list[CandidateList]:
-    """The requests with the parser's candidates in them."""
-    faults = [utterance_fault(parser.language, request.utterance) for request in requests]
+    """The requests with the candidates that `search` finds for their utterances."""
+    faults = [utterance_fault(language, request.utterance) for request in requests]
     for request, fault in zip(requests, faults, strict=True):
         if fault:
             log.warning("%s: %s, so it gets no candidates", request.origin or "input", fault)
-    usable = [request.utterance for request, fault in zip(requests, faults, strict=True) if not fault]
-    found = iter(parser.propose(usable, beam))
+    found = iter(search([each.utterance for each, fault in zip(requests, faults, strict=True) if not fault]))
     return [
-        replace(each, candidates=() if fault else next(found))
+        replace(each, candidates=() if fault else tuple(next(found)))
         for each, fault in zip(requests, faults, strict=True)
     ]
 
@@ -212,7 +207,7 @@ def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
             )
             for name, kind in kinds.items()
         }
-        return Model(card, context, features, _restore_parser(card, context, parts.get(_PARSER)))
+        return Model(card, context, features, _restore_pool(card, context, parts))
     except (LookupError, RuntimeError, TypeError, ValueError, AttributeError) as error:
         cause = str(error).splitlines()[0]
         raise SemparError(
@@ -220,9 +215,12 @@ def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
         ) from None
 
 
-def _restore_parser(card: Card, context: Context, stored: Stored | None) -> Parser | None:
-    if stored is None:
+def _restore_pool(card: Card, context: Context, parts: Mapping[str, Stored]) -> Pool | None:
+    if LEAD not in parts:
         return None
-    from sempar.parsers.parser import Parser  # torch, which a model of plain features does without
+    stored = {name: parts[_part_of(name)] for name in card.recipe.parsers}
+    return Pool.restore(context.language, card.recipe.parsers, stored)
 
-    return Parser.restore(context.language, card.recipe.parser, stored)
+
+def _part_of(parser: str) -> str:
+    return parser if parser == LEAD else f"pool_{parser}"

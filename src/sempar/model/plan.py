@@ -11,18 +11,19 @@ from sempar.data.splits import folds, utterance_key
 from sempar.errors import ProgramError, SemparError
 from sempar.languages import Language, get_language
 from sempar.metrics import get_metric
-from sempar.model.assembly import Assembly, Measured, default_metric, hash_of, measure_all
+from sempar.model.assembly import Assembly, Measured, default_metric, hash_of
+from sempar.model.gathering import gather
 from sempar.model.inputs import check_databases, context_of, utterance_fault
 from sempar.model.jobs import Blueprint, Job, Made
 from sempar.model.mistakes import typical
 from sempar.model.model import Model
-from sempar.model.recipe import HoldoutOptions, load_recipe
+from sempar.model.recipe import HoldoutOptions, Recipe, load_recipe
 from sempar.nn.hardware import repeatable
+from sempar.nn.options import PretrainedOptions
+from sempar.nn.pretrained.loading import check_available
 from sempar.nn.run import Run
-from sempar.parsers.parser import Parser
 from sempar.progress import log
 from sempar.records import CandidateList, Example
-from sempar.rerank.feature import Feature
 from sempar.rerank.features import get_feature
 
 MIN_UTTERANCES = 10
@@ -66,6 +67,7 @@ class Plan:
             if fault := _fault(context.language, example):
                 log.warning("%s: held out, but %s", example.origin, fault)
         check_databases(context, examples + dev)
+        _check_pretrained(blueprint.recipe)
         splits = list(_splits(context.language, examples, dev, holdout, run.seed))
         jobs = _jobs(blueprint, run, context.language, examples, learnable, splits)
         return cls(blueprint, jobs, examples, dev, benchmark_of(dataset))
@@ -74,13 +76,13 @@ class Plan:
         """From the outcome of each job."""
         assembly = self.blueprint.assembly()
         with repeatable(assembly.seed):
-            parser, features, lists, measured = _gather(assembly, self.jobs, outcomes)
+            pool, features, lists, measured = gather(assembly, self.jobs, outcomes)
         ranking, figures = assembly.tune(lists, measured, also_seen=self.examples)
         data = {
             name: hash_of(split) for name, split in {"train": self.examples, "dev": self.dev}.items() if split
         }
         card = assembly.card(ranking, figures, data, self.blueprint.database, self.benchmark)
-        model = Model(card, assembly.context, features, parser)
+        model = Model(card, assembly.context, features, pool)
         model.mistakes = typical(assembly.context.language, assembly.mistaken(lists, measured, ranking))
         return Trained(model, assembly, lists, measured)
 
@@ -112,6 +114,12 @@ def blueprint_for(
     return Blueprint.of(Assembly(context, suited, judge, seed), database and Path(database).resolve())
 
 
+def _check_pretrained(recipe: Recipe) -> None:
+    for options in [*recipe.pool.values(), *map(recipe.options, recipe.features)]:
+        if isinstance(options, PretrainedOptions):
+            check_available(options.model)
+
+
 def _jobs(
     blueprint: Blueprint,
     run: Run,
@@ -120,44 +128,23 @@ def _jobs(
     learnable: Set[Example],
     splits: Sequence[tuple[str, Split]],
 ) -> list[Job]:
-    """The longest first. The first of all trains the parser that the model keeps."""
+    """The longest first, but the first of all belongs to the run whose parsers the model keeps."""
     recipe = blueprint.recipe
     learned = [name for name in recipe.features if get_feature(name).learns]
     contrasting = [name for name in learned if get_feature(name).contrasts]
-    parsers, others = [], []
+
+    def parsers_for(job: Job) -> list[Job]:
+        return [job, *(replace(job, parser=name, features=()) for name in recipe.pool)]
+
+    jobs, others = [], []
     if recipe.holdout.retrain and splits[0][1][0] is not examples:
-        parsers.append(Job(blueprint, run, [example for example in examples if example in learnable]))
+        jobs += parsers_for(Job(blueprint, run, [example for example in examples if example in learnable]))
     for name, (rest, held) in splits:
         usable = [example for example in rest if example in learnable]
         known = [example for example in held if not _fault(language, example)]
-        parsers.append(job := Job(blueprint, run.stage(name), usable, held, known, contrasting))
-        others += [replace(job, features=[each], parses=False) for each in learned if each not in contrasting]
-    return parsers + others
-
-
-def _gather(
-    assembly: Assembly, jobs: Sequence[Job], outcomes: Sequence[Made]
-) -> tuple[Parser, dict[str, Feature], list[CandidateList], Measured]:
-    """The parser and the features, and held-out lists as measured by their own split's features."""
-    context, recipe = assembly.context, assembly.recipe
-    plain = assembly.features(None)
-    kept: dict[str, Feature] = {}
-    lists: list[CandidateList] = []
-    measured: Measured = {}
-    for split in dict.fromkeys(job.run for job in jobs if job.held_out):
-        parts = [made for job, made in zip(jobs, outcomes, strict=True) if job.run == split]
-        features = plain | {
-            name: get_feature(name).restore(context, recipe.options(name), stored)
-            for made in parts
-            for name, stored in made.features.items()
-        }
-        features = {name: features[name] for name in recipe.features}
-        measure_all(features, parts[0].lists, measured)
-        lists += parts[0].lists
-        # The features that stay are the first split's: none trained on all the pairs could be chosen on dev.
-        kept = kept or features
-    assert outcomes[0].parser
-    return Parser.restore(context.language, recipe.parser, outcomes[0].parser), kept, lists, measured
+        jobs += parsers_for(job := Job(blueprint, run.stage(name), usable, held, known, contrasting))
+        others += [replace(job, features=[each], parser=None) for each in learned if each not in contrasting]
+    return jobs + others
 
 
 def _utterances(examples: Iterable[Example]) -> int:

@@ -1,20 +1,23 @@
 """Recipes: TOML files that say what to train, and how."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from sempar.data.text import read_text
 from sempar.errors import SemparError
-from sempar.parsers.options import ParserOptions
+from sempar.parsers.options import LEAD, AnyParserOptions, ParserOptions, is_pretrained
 from sempar.rerank.feature import Context
 from sempar.rerank.features import get_feature
 from sempar.rerank.tuning import TuningOptions
 from sempar.settings import Settings, explain
+
+MAX_POOL = 32
 
 _RECIPES = Path(__file__).with_name("recipes")
 
@@ -33,9 +36,22 @@ class HoldoutOptions(Settings):
 
 class Recipe(Settings):
     parser: ParserOptions = ParserOptions()
+    pool: Mapping[str, AnyParserOptions] = Field(default={}, max_length=MAX_POOL)
     holdout: HoldoutOptions = HoldoutOptions()
     features: Mapping[str, Mapping[str, Any]] = {"score": {}}
     tuning: TuningOptions = TuningOptions()
+
+    @field_validator("pool")
+    @classmethod
+    def _well_named(cls, pool: Mapping[str, AnyParserOptions]) -> Mapping[str, AnyParserOptions]:
+        for name in pool:
+            if name == LEAD or not re.fullmatch(r"\w{1,40}", name, re.ASCII):
+                raise ValueError(f"{name!r}: a name is up to 40 letters, digits or _, and not {LEAD!r}")
+        return pool
+
+    @property
+    def parsers(self) -> dict[str, AnyParserOptions]:
+        return {LEAD: self.parser, **self.pool}
 
     def options(self, feature: str) -> Any:
         try:
@@ -69,10 +85,17 @@ def load_recipe(
     table = _read(str(recipe), benchmark, pairs)
     for key, value in (settings or {}).items():
         table = _overlaid(table, reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
-    if isinstance(features := table.get("features"), dict):
-        table["features"] = {
-            name: {} if on is True else on for name, on in features.items() if on is not False
+    if isinstance(pool := table.get("pool"), dict):
+        table["pool"] = {
+            name: _overlaid(table.get("parser", {}), own)
+            if isinstance(own, dict) and not is_pretrained(own)
+            else own
+            for name, own in _switched_on(pool).items()
         }
+    if isinstance(features := table.get("features", {"score": True}), dict):
+        if table.get("pool"):
+            features.setdefault("pool", True)
+        table["features"] = _switched_on(features)
     try:
         checked = Recipe.model_validate(table)
         return checked.keeping(list(checked.features))
@@ -80,6 +103,11 @@ def load_recipe(
         raise SemparError(f"recipe {recipe}: {explain(error)}") from None
     except SemparError as error:
         raise SemparError(f"recipe {recipe}: {error}") from None
+
+
+def _switched_on(tables: Mapping[str, Any]) -> dict[str, Any]:
+    """`true` stands for an empty table, and `false` for none."""
+    return {name: {} if on is True else on for name, on in tables.items() if on is not False}
 
 
 def _read(recipe: str, benchmark: str | None, pairs: int) -> dict[str, Any]:

@@ -26,21 +26,21 @@ def kernel_cache_limits(kernels: int) -> dict[str, str]:
 
 
 @contextmanager
-def repeatable(seed: int) -> Iterator[None]:
+def repeatable(seed: int, threads: int = 1) -> Iterator[None]:
     """Seeds torch and fixes the order of its sums, then gives the caller's settings back.
 
-    One thread makes the result independent of the number of cores; a second gains little at these sizes.
+    Fixed `threads` make the result independent of the number of cores. Small networks gain little from two.
     """
-    threads, deterministic = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
+    before, deterministic = torch.get_num_threads(), torch.are_deterministic_algorithms_enabled()
     with torch.random.fork_rng(range(torch.cuda.device_count())):
         torch.manual_seed(seed)
-        torch.set_num_threads(1)
+        torch.set_num_threads(threads)
         if torch.cuda.is_available():
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
         try:
             yield
         finally:
-            torch.set_num_threads(threads)
+            torch.set_num_threads(before)
             if torch.cuda.is_available():
                 torch.use_deterministic_algorithms(deterministic)

@@ -1,8 +1,10 @@
 """The recipe's settings for a network and its training. No torch, so recipes load quickly."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from sempar.settings import Settings
 
@@ -37,3 +39,34 @@ class NetworkOptions(Schedule):
     word_dropout: Rate = 0.0
     label_smoothing: Rate = 0.0
     min_count: Count = 2
+
+
+class PretrainedOptions(Settings):
+    """`model` is a folder, or else a name on the hub. `max_tokens` is for utterance and program together."""
+
+    model: str = Field(min_length=1)
+    max_tokens: int = Field(default=512, ge=16)
+
+    @field_validator("model")
+    @classmethod
+    def _absolute(cls, model: str) -> str:
+        # The recipe is stored, and read again from other working directories.
+        return str(Path(model).resolve()) if is_folder(model) else model
+
+
+class FineTuning(PretrainedOptions, Schedule):
+    """`threads` is a setting, and not the machine's count, because it changes how sums round."""
+
+    max_tokens: int = Field(default=256, ge=16, le=4096)
+    epochs: Count = 2
+    batch_size: Count = 16
+    learning_rate: float = Field(default=2e-4, gt=0)
+    weight_decay: float = Field(default=0.01, ge=0)
+    clip: float = Field(default=1.0, gt=0)
+    threads: int = Field(default=1, ge=1, le=256)
+
+
+def is_folder(model: str) -> bool:
+    with suppress(OSError):
+        return Path(model).is_dir()
+    return False

@@ -3,7 +3,7 @@
 import math
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -33,7 +33,8 @@ class Task(Generic[Item]):
 
     `items(rng)` gives one epoch's items, `length` sizes one for batching, and `losses` gives a loss for
     each of a batch. With `dev_error`, training keeps the epoch where it was lowest; without, the last.
-    `inputs` is all that the items depend on, and names the checkpoint.
+    `inputs` is all that the items depend on, and names the checkpoint. With `parts`, which groups a batch's
+    indices, gradients are summed group by group, and so memory does not grow with the batch.
     """
 
     items: Callable[[random.Random], Sequence[Item]]
@@ -41,6 +42,8 @@ class Task(Generic[Item]):
     losses: Callable[[Sequence[Item]], Tensor]
     inputs: object
     dev_error: Callable[[], float] | None = None
+    parts: Callable[[Sequence[Item]], Iterable[Sequence[int]]] | None = None
+    threads: int = 1
 
 
 def fit(module: nn.Module, task: Task[Item], schedule: Schedule, run: Run) -> Curve:
@@ -55,7 +58,7 @@ def fit(module: nn.Module, task: Task[Item], schedule: Schedule, run: Run) -> Cu
     with progress_bar(run.name, epochs * updates, len(state.curve) * updates) as advance:
         for epoch in range(len(state.curve), epochs):
             # Each epoch has a seed of its own, so a resumed run draws what an unbroken one would.
-            with repeatable(seed := run.seed_for(epoch)), uncollected():
+            with repeatable(seed := run.seed_for(epoch), task.threads), uncollected():
                 started = time.perf_counter()
                 rng = random.Random(seed)
                 items = task.items(rng)
@@ -64,7 +67,7 @@ def fit(module: nn.Module, task: Task[Item], schedule: Schedule, run: Run) -> Cu
                 total = 0.0
                 for index, batch in enumerate(batches):
                     rate = _learning_rate(schedule, (epoch + (index + 0.5) / len(batches)) / epochs)
-                    total += _update(state, task.losses, [items[i] for i in batch], schedule, rate)
+                    total += _update(state, task, [items[i] for i in batch], schedule, rate)
                     advance(index < updates)
                 if not math.isfinite(total):
                     raise SemparError(f"training the {run.name} diverged: lower its learning_rate")
@@ -93,20 +96,23 @@ def _learning_rate(schedule: Schedule, progress: float) -> float:
 
 def _update(
     state: Checkpoint,
-    losses: Callable[[Sequence[Item]], Tensor],
+    task: Task[Item],
     batch: Sequence[Item],
     schedule: Schedule,
     rate: float,
 ) -> float:
-    device = best_device()
-    with torch.autocast(device.type, torch.bfloat16, enabled=schedule.bfloat16 and has_fast_bfloat16(device)):
-        loss = losses(batch).sum()
+    device, total = best_device(), 0.0
+    halved = schedule.bfloat16 and has_fast_bfloat16(device)
     state.optimizer.zero_grad()
-    (loss / schedule.batch_size).backward()
+    for part in task.parts(batch) if task.parts else [range(len(batch))]:
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+            loss = task.losses([batch[index] for index in part]).sum()
+        (loss / schedule.batch_size).backward()
+        total += loss.item()
     nn.utils.clip_grad_norm_(state.module.parameters(), schedule.clip, foreach=True)
     state.optimizer.param_groups[0]["lr"] = rate
     state.optimizer.step()
-    return loss.item()
+    return total
 
 
 def untimed(curve: Curve) -> Curve:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sempar.languages import Language
-from sempar.rerank.texts import spelt
+from sempar.languages.texts import spelt
 
 _MAX_WORDS = 300
 

@@ -11,16 +11,16 @@ from torch import Tensor
 from torch.nn import functional
 
 from sempar.errors import SemparError
+from sempar.languages.texts import Texts, texts_of
 from sempar.nn.batch import by_length
 from sempar.nn.hardware import repeatable
-from sempar.nn.options import Count, Schedule
-from sempar.nn.pretrained import Pretrained, PretrainedOptions
+from sempar.nn.options import Count, PretrainedOptions, Schedule
+from sempar.nn.pretrained.loading import Pretrained
 from sempar.nn.stored import Stored
 from sempar.nn.training import Task, fit
 from sempar.records import CandidateList, Example
 from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
-from sempar.rerank.texts import Texts, texts_of
 
 _SCORED_AT_ONCE = 32
 

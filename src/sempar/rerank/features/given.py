@@ -2,10 +2,12 @@
 
 import math
 
+from sempar.parsers.options import COLUMN_PREFIX
 from sempar.records import CandidateList
 from sempar.rerank.feature import Columns, Feature
 
 PREFIX = "given."
+_NOT_GIVEN = (PREFIX, COLUMN_PREFIX)  # copies that a reranked file holds, and the parsers' scores
 
 
 class Given(Feature):
@@ -13,8 +15,11 @@ class Given(Feature):
 
     def score_list(self, candidates: CandidateList) -> Columns:
         given = [
-            # A reranked file also holds this feature's own columns, which are copies.
-            {name: x for name, x in c.features.items() if math.isfinite(x) and not name.startswith(PREFIX)}
+            {
+                name: x
+                for name, x in c.features.items()
+                if math.isfinite(x) and not name.startswith(_NOT_GIVEN)
+            }
             for c in candidates.candidates
         ]
         columns = {}

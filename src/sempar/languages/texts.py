@@ -8,12 +8,18 @@ from sempar.errors import ProgramError
 from sempar.languages import Language
 from sempar.languages.base import MAX_PROGRAM_CHARACTERS
 
+_COMMENT_MARKS = {"sql": "--", "prolog": "%", "geoquery": "%"}
+
 
 class Texts(NamedTuple):
     """The utterance on one line, and the program in its language's own spelling."""
 
     utterance: str
     program: str
+
+
+def comment_mark(language: Language) -> str:
+    return _COMMENT_MARKS.get(language.name, "#")
 
 
 def spelt(language: Language, program: str) -> str:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
@@ -16,35 +16,21 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 import safetensors.torch
 import torch
-from pydantic import Field, field_validator
 from torch import Tensor
 
 from sempar.errors import SemparError
 from sempar.nn.batch import padded
 from sempar.nn.hardware import best_device
+from sempar.nn.options import is_folder
 from sempar.nn.stored import Stored
-from sempar.nn.training import weights_of
-from sempar.settings import Settings
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
-Head = Literal["causal language model", "text classifier"]
+Head = Literal["causal language model", "text generator", "text classifier"]
+"""A text generator is a causal language model or an encoder-decoder."""
 
 _TOKENIZER = "tokenizer.json"
-
-
-class PretrainedOptions(Settings):
-    """`model` is a folder, or else a name on the hub. `max_tokens` is for utterance and program together."""
-
-    model: str = Field(min_length=1)
-    max_tokens: int = Field(512, ge=16)
-
-    @field_validator("model")
-    @classmethod
-    def _absolute(cls, model: str) -> str:
-        # The recipe is stored, and read again from other working directories.
-        return str(Path(model).resolve()) if _is_folder(model) else model
 
 
 class Pretrained(NamedTuple):
@@ -63,7 +49,12 @@ class Pretrained(NamedTuple):
 
     def store(self) -> Stored:
         tokenizer = np.frombuffer(self.tokenizer.to_str().encode(), np.uint8)
-        return Stored({"config": self.config}, weights_of(self.network) | {_TOKENIZER: tokenizer})
+        # Tied weights stand once, under their first name.
+        firsts = {
+            tensor.data_ptr(): (name, tensor) for name, tensor in reversed(self.network.state_dict().items())
+        }
+        weights = {name: tensor.cpu().numpy() for name, tensor in firsts.values()}
+        return Stored({"config": self.config}, weights | {_TOKENIZER: tokenizer})
 
     @classmethod
     def restore(cls, model: str, head: Head, stored: Stored) -> Self:
@@ -89,9 +80,24 @@ class Pretrained(NamedTuple):
         positions = getattr(self.network.config, "max_position_embeddings", None) or 0
         return min(wanted, positions - 2) if positions > 2 else wanted
 
+    @property
+    def start(self) -> list[int]:
+        """What a causal model's texts begin with."""
+        token = getattr(self.network.config, "bos_token_id", None)
+        return [] if token is None else [token]
+
+    def tokens(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False).ids
+
     def padded(self, rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
         """-> (rows, longest), on the network's device."""
         return padded([np.array(row, np.int64) for row in rows], self.network.device, fill)
+
+
+def check_available(model: str) -> None:
+    """A quick refusal of what `load` would not find, for use before hours of other training."""
+    with _loading(model, "pretrained model"):
+        _file(model, "config.json")
 
 
 def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> Any:
@@ -100,11 +106,14 @@ def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> 
     if kind not in transformers.CONFIG_MAPPING:
         raise ValueError(f"transformers does not know the type {kind!r}, and a model's own code is never run")
     settings = transformers.AutoConfig.for_model(**_inert(config))
+    two_parts = head == "text generator" and settings.is_encoder_decoder
     if classifies:
         settings.num_labels, networks = 1, transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING
+    elif two_parts:
+        networks = transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
     else:
         networks = transformers.MODEL_FOR_CAUSAL_LM_MAPPING
-    if type(settings) not in networks or settings.is_encoder_decoder:
+    if type(settings) not in networks or (settings.is_encoder_decoder and not two_parts):
         raise ValueError(f"its type is {kind!r}")
     network, report = networks[type(settings)].from_pretrained(
         None,
@@ -148,7 +157,7 @@ def _weights(model: str) -> dict[str, Tensor]:
 
 
 def _file(model: str, name: str) -> Path:
-    if _is_folder(model):
+    if is_folder(model):
         if Path(model, name).is_file():
             return Path(model, name)
         raise FileNotFoundError(f"it has no {name}")
@@ -165,18 +174,12 @@ def _file(model: str, name: str) -> Path:
         ) from None
 
 
-def _is_folder(model: str) -> bool:
-    with suppress(OSError):
-        return Path(model).is_dir()
-    return False
-
-
 def _cause(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 @contextmanager
-def _loading(model: str, head: Head) -> Iterator[None]:
+def _loading(model: str, role: str) -> Iterator[None]:
     """Keeps transformers quiet, and says which model a failure is about."""
     try:
         logging = import_module("transformers").logging
@@ -192,7 +195,7 @@ def _loading(model: str, head: Head) -> Iterator[None]:
     except SemparError:
         raise
     except Exception as error:  # tokenizers and safetensors raise nothing narrower for a damaged file
-        raise SemparError(f"{model}: not usable as a {head}: {_cause(error)}") from error
+        raise SemparError(f"{model}: not usable as a {role}: {_cause(error)}") from error
     finally:
         logging.set_verbosity(verbosity)
         if bars:
