@@ -49,6 +49,7 @@ def generator(folder, family):
     }
     kind, sizes = {
         "Llama": ("ForCausalLM", SIZES | {"hidden_size": 32, "tie_word_embeddings": True}),
+        "Mistral": ("ForCausalLM", SIZES | {"num_key_value_heads": 2, "sliding_window": 8}),
         "GPT2": ("LMHeadModel", {"n_embd": 32, "n_layer": 1, "n_head": 2, "initializer_range": 0.2}),
         "Bloom": ("ForCausalLM", {"hidden_size": 32, "n_layer": 1, "n_head": 2, "initializer_range": 0.2}),
         "T5": ("ForConditionalGeneration", two_parts | {"d_kv": 8, "d_ff": 64, "num_layers": 1}),

@@ -135,6 +135,7 @@ def test_a_killed_training_resumes_to_the_same_model(run, pairs_file, toy_settin
         refusal = run(*command)[2]
         process.kill()
     assert "another run" in refusal and not (tmp_path / "model").exists()
-    assert run(*command)[0] == 0
+    status, output, _ = run(*command, "--json")
+    assert (status, json.loads(output)["reranked"]) == (0, toy_model.held_out.reranked)
     assert sempar.load(tmp_path / "model").parse("area of zed") == toy_model.parse("area of zed")
     assert not (tmp_path / "model.checkpoints").exists()

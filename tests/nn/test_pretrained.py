@@ -1,13 +1,15 @@
 import random
+import socket
 
 import pytest
 import torch
 
+from sempar import SemparError
 from sempar.nn.pretrained import networks
 from sempar.nn.pretrained.loading import Pretrained
 from sempar.nn.pretrained.networks import Causal, Continuation, EncoderDecoder
 from sempar.nn.pretrained.search import beam_search
-from tests.tiny import generator
+from tests.tiny import edit_config, generator
 
 FAMILIES = ["Llama", "GPT2", "T5", "Bart"]
 
@@ -37,7 +39,7 @@ def items(count):
     return [Continuation(*(rng.choices([3, 4], k=rng.randint(1, 6)) for _ in range(2))) for _ in range(count)]
 
 
-@pytest.mark.parametrize("family", [*FAMILIES, "Bloom"])
+@pytest.mark.parametrize("family", [*FAMILIES, "Bloom", "Mistral"])
 @pytest.mark.parametrize("room", [1, 20, 256])
 def test_scores_equal_a_plain_computation_however_items_are_grouped(tmp_path, monkeypatch, family, room):
     monkeypatch.setattr(networks, "_TOKENS_AT_ONCE", {"cpu": room, "cuda": room})
@@ -53,6 +55,28 @@ def test_a_group_has_the_gradients_of_its_items_taken_singly(tmp_path, family):
     sum(log_probability(plain, *item) for item in items(8)).backward()
     for ours, theirs in zip(network.network.parameters(), plain.parameters(), strict=True):
         assert torch.allclose(ours.grad.cpu(), theirs.grad, atol=1e-3, rtol=1e-3)
+
+
+def test_an_empty_target_is_certain(tmp_path):
+    _, network = loaded(tmp_path, "Llama")
+    empty, other = Continuation([3], []), Continuation([4], [5])
+    assert network.score([empty]) == [0]
+    assert network.score([empty, other]) == pytest.approx([0, *network.score([other])], abs=1e-4)
+
+
+def test_building_a_network_reaches_for_no_host(tmp_path, monkeypatch):
+    generator(tmp_path, "GPT2")
+    edit_config(tmp_path, model_type="gpt_neo")  # whose module looks for kernels when it is imported
+    reached = []
+
+    def refuse(*address, **_):
+        reached.append(address)
+        raise OSError
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    with pytest.raises(SemparError, match="no weights that fit"):
+        Pretrained.load(str(tmp_path), "text generator")
+    assert not reached
 
 
 def test_a_shared_prefix_is_computed_once(tmp_path):

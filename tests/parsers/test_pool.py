@@ -20,10 +20,11 @@ class Known:
 
     scores: dict
     beam: int
+    kind: str = "tree"
 
     @property
     def options(self):
-        return SimpleNamespace(beam=self.beam)
+        return SimpleNamespace(beam=self.beam, kind=self.kind)
 
     def propose(self, utterances, beam):
         return [tuple(Candidate(*each) for each in self.scores.items())[:beam] for _ in utterances]
@@ -36,7 +37,7 @@ POOL = Pool(
     get_language("python"),
     {
         "parser": Known({"f(a)": -1.0, "g(b)": -2.0, "h": -9.0}, beam=2),
-        "other": Known({"g( b )": -0.5, "((": -1.0, "k": -2.0, "f(a)": -7.0}, beam=3),
+        "other": Known({"g( b )": -0.5, "((": -1.0, "k": -2.0, "f(a)": -7.0}, beam=3, kind="pretrained"),
     },
 )
 
@@ -48,6 +49,12 @@ def rows(listed):
 def test_each_valid_program_stands_once_with_the_score_of_every_parser():
     # The first parser cannot write `k`, which so counts as the least likely that it can.
     assert rows(*POOL.propose(["x"])) == [("g(b)", -1.25, -2, -0.5), ("k", -2, -2, -2), ("f(a)", -4, -1, -7)]
+
+
+def test_a_parser_that_minds_the_spelling_scores_the_one_in_the_list():
+    other = Known({"g( b )": -0.5, "g(b)": -3.0}, beam=1)
+    pool = Pool(POOL.language, {"parser": Known({"g(b)": -1.0}, beam=1), "other": other})
+    assert rows(*pool.propose(["x"])) == [("g(b)", -2, -1, -3)]
 
 
 def test_a_wider_beam_is_every_parsers():
@@ -103,6 +110,13 @@ def test_parsing_then_reranking_through_a_file_equals_parsing(pooled, tmp_path):
         (ranked,) = loaded.rank_all([json.loads(json.dumps(to_record(listed)))])
         assert ranked.programs == direct.programs
         assert ranked.confidence == pytest.approx(direct.confidence, abs=1e-3)
+
+
+def test_tune_weighs_a_pools_scores_even_from_a_reranked_file(pooled, toy_pairs, caplog):
+    lists = [replace(pooled.parse(utterance), reference=program) for utterance, program in toy_pairs[:12]]
+    tuned = sempar.tune(lists, language="lambda", settings={"pool.unused": True})
+    assert [name for name in tuned.weights if "pool" in name] == ["pool.parser", "pool.again", "pool.flat"]
+    assert "trains no parser: pool.unused" in caplog.text
 
 
 def test_held_out_lists_come_from_parsers_that_never_saw_their_pairs(settings):

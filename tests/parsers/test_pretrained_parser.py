@@ -37,11 +37,11 @@ def test_it_learns_its_pairs_and_gives_only_distinct_valid_programs_with_true_sc
         assert [c.score for c in listed] == pytest.approx(sorted(rescored, reverse=True), abs=1e-3)
 
 
-def test_spelling_does_not_count_and_what_is_invalid_has_no_score(tmp_path):
+def test_spelling_does_not_count_and_what_it_cannot_write_has_no_score(tmp_path):
     generator(tmp_path, "Llama")
-    listed = CandidateList("add", tuple(map(Candidate, ["a + b", "(a+b)  # sum", "a +"])))
-    ((plain, spaced, invalid),) = trained(tmp_path, epochs=1).score_others([listed])
-    assert (spaced, invalid) == (pytest.approx(plain), None)
+    listed = CandidateList("add", tuple(map(Candidate, ["a + b", "(a+b)  # sum", "a +", "a" * 30])))
+    ((plain, spaced, invalid, long),) = trained(tmp_path, epochs=1).score_others([listed])
+    assert (spaced, invalid, long) == (pytest.approx(plain), None, None)
 
 
 def test_training_is_seeded_and_resumes(tmp_path, monkeypatch):
@@ -69,6 +69,9 @@ def test_programs_that_it_cannot_write_are_reported(tmp_path, caplog):
     [
         ("Llama", {"eos_token_id": None}, "no end token"),
         ("Bart", {"decoder_start_token_id": None}, "no start token"),
+        ("Llama", {"eos_token_id": [2, 9999]}, "eos_token_id is not one of its tokens"),
+        ("Llama", {"max_position_embeddings": 4}, "fewer than 16 positions"),
+        ("Llama", {"vocab_size": 10**10}, "so large a network"),
         ("Bloom", {}, "does not take positions"),
     ],
 )

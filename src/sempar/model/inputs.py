@@ -28,7 +28,8 @@ MAX_UTTERANCE_CHARACTERS = 10_000
 MAX_UTTERANCE_WORDS = 1_000
 MAX_CANDIDATES = 2_000
 _CHUNK_CANDIDATES = 2_000
-_COLUMN_PREFIXES = tuple(feature_names())
+# A pool's scores come with the candidates, as a user's own numbers do.
+_COLUMN_PREFIXES = tuple(name for name in feature_names() if name != "pool")
 
 
 def dataset_of(pairs: Pairs, name: str = "pairs") -> Dataset:

@@ -17,10 +17,8 @@ from sempar.model.inputs import check_databases, context_of, utterance_fault
 from sempar.model.jobs import Blueprint, Job, Made
 from sempar.model.mistakes import typical
 from sempar.model.model import Model
-from sempar.model.recipe import HoldoutOptions, Recipe, load_recipe
+from sempar.model.recipe import HoldoutOptions, load_recipe
 from sempar.nn.hardware import repeatable
-from sempar.nn.options import PretrainedOptions
-from sempar.nn.pretrained.loading import check_available
 from sempar.nn.run import Run
 from sempar.progress import log
 from sempar.records import CandidateList, Example
@@ -67,7 +65,7 @@ class Plan:
             if fault := _fault(context.language, example):
                 log.warning("%s: held out, but %s", example.origin, fault)
         check_databases(context, examples + dev)
-        _check_pretrained(blueprint.recipe)
+        blueprint.recipe.check_pretrained()
         splits = list(_splits(context.language, examples, dev, holdout, run.seed))
         jobs = _jobs(blueprint, run, context.language, examples, learnable, splits)
         return cls(blueprint, jobs, examples, dev, benchmark_of(dataset))
@@ -112,12 +110,6 @@ def blueprint_for(
     suited = load_recipe(recipe, benchmark_of(dataset), settings, len(dataset.train)).suited_to(context)
     judge = get_metric(metric or dataset.metric or default_metric(context), *context)
     return Blueprint.of(Assembly(context, suited, judge, seed), database and Path(database).resolve())
-
-
-def _check_pretrained(recipe: Recipe) -> None:
-    for options in [*recipe.pool.values(), *map(recipe.options, recipe.features)]:
-        if isinstance(options, PretrainedOptions):
-            check_available(options.model)
 
 
 def _jobs(

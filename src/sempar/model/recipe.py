@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from sempar.data.text import read_text
 from sempar.errors import SemparError
+from sempar.nn.options import PretrainedOptions
 from sempar.parsers.options import LEAD, AnyParserOptions, ParserOptions, is_pretrained
 from sempar.rerank.feature import Context
 from sempar.rerank.features import get_feature
@@ -63,6 +64,13 @@ class Recipe(Settings):
         """With only those features, and their options written out, so that new defaults cannot alter them."""
         kept = {name: self.options(name).model_dump(mode="json") for name in features}
         return self.model_copy(update={"features": kept})
+
+    def check_pretrained(self) -> None:
+        for options in [*self.pool.values(), *map(self.options, self.features)]:
+            if isinstance(options, PretrainedOptions):
+                from sempar.nn.pretrained.loading import check_available  # torch
+
+                check_available(options.model)
 
     def suited_to(self, context: Context) -> Self:
         """Without the features that execute, if there is no database."""

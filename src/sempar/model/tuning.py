@@ -62,6 +62,10 @@ def tune(
     if learned and not (tunable and (pairs is not None or len(judged) >= plan.tuning.cross_fit_from)):
         log.warning("left out, for want of references or --pairs to learn from: %s", ", ".join(learned))
         plan, learned = plan.keeping([name for name in plan.features if name not in learned]), []
+    if plan.pool:
+        log.warning("left out, since `tune` trains no parser: pool.%s", ", pool.".join(plan.pool))
+        plan = plan.model_copy(update={"pool": {}})
+    plan.check_pretrained()
     assembly = Assembly(context, plan, get_metric(metric or default_metric(context), *context), seed)
     run = Run(seed, Path(checkpoints) if checkpoints else None)
 

@@ -81,11 +81,13 @@ class Pool:
         lists = []
         for index, utterance in enumerate(utterances):
             distinct: dict[str, tuple[str, dict[str, Any]]] = {}
-            for name in self.members:
+            for name, member in self.members.items():
                 for each in proposals[name][index]:
                     if self.language.is_valid(each.program):
                         _, scores = distinct.setdefault(self.language.key(each.program), (each.program, {}))
-                        scores[COLUMN_PREFIX + name] = each.score
+                        # The others' scores depend on the spelling, and are cheap to take again.
+                        if member.options.kind == "pretrained":
+                            scores[COLUMN_PREFIX + name] = each.score
             pooled = (Candidate(program, features=scores) for program, scores in distinct.values())
             lists.append(CandidateList(utterance, tuple(pooled)))
         return [tuple(sorted(each, key=lambda c: -(c.score or 0.0))) for each in self._completed(lists)]

@@ -41,12 +41,13 @@ class PretrainedParser:
         return cls(language, options, Writer.restore(language, options, "program", stored))
 
     def score_others(self, lists: Sequence[CandidateList]) -> list[list[float | None]]:
-        """Scores programs in their language's own spelling. One that is not valid gets None."""
+        """Scores programs in their language's own spelling. One that it could not write gets None."""
         valid = {
-            (listed.utterance, program): self._texts(listed.utterance, program)
+            (listed.utterance, program): texts
             for listed in lists
             for program in listed.programs
             if self.language.is_valid(program)
+            and self._can_write(texts := self._texts(listed.utterance, program))
         }
         scores = dict(zip(valid, self.writer.score(list(valid.values())), strict=True))
         return [[scores.get((listed.utterance, program)) for program in listed.programs] for listed in lists]
@@ -59,8 +60,10 @@ class PretrainedParser:
         for utterance, written in zip(utterances, found, strict=True):
             distinct: dict[str, Texts] = {}
             for program, tokens, score in written:
-                if self.language.is_valid(program):
-                    texts = distinct.setdefault(self.language.key(program), self._texts(utterance, program))
+                if self.language.is_valid(program) and self._can_write(
+                    texts := self._texts(utterance, program)
+                ):
+                    texts = distinct.setdefault(self.language.key(program), texts)
                     if self.writer.continuation(texts).target == tokens:
                         scores[texts] = score
             lists.append(list(distinct.values()))
@@ -73,5 +76,5 @@ class PretrainedParser:
         return texts_of(self.language, utterance, [program])[0]
 
     def _can_write(self, texts: Texts) -> bool:
-        written = self.writer.text(self.writer.continuation(texts).target)
-        return self.language.key(written) == self.language.key(texts.program)
+        target, key = self.writer.continuation(texts).target, self.language.key
+        return target[-1] == self.writer.end and key(self.writer.text(target)) == key(texts.program)

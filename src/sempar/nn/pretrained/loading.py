@@ -31,6 +31,7 @@ Head = Literal["causal language model", "text generator", "text classifier"]
 """A text generator is a causal language model or an encoder-decoder."""
 
 _TOKENIZER = "tokenizer.json"
+_MIN_POSITIONS = 16
 
 
 class Pretrained(NamedTuple):
@@ -70,9 +71,9 @@ class Pretrained(NamedTuple):
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # so that "[SEP]" in a program is only text
-        network = _network(head, config, weights)
-        if tokenizer.get_vocab_size() > network.get_input_embeddings().num_embeddings:
-            raise ValueError("its tokenizer has more tokens than its network")
+        with _offline():
+            network = _network(head, config, weights)
+        _check_fit(network, tokenizer)
         return cls(network.to(best_device()).eval(), tokenizer, config)
 
     def room(self, wanted: int) -> int:
@@ -95,9 +96,11 @@ class Pretrained(NamedTuple):
 
 
 def check_available(model: str) -> None:
-    """A quick refusal of what `load` would not find, for use before hours of other training."""
+    """Fetches its files now, so that one that is missing is not found out after hours of other training."""
     with _loading(model, "pretrained model"):
-        _file(model, "config.json")
+        for name in ("config.json", _TOKENIZER):
+            _file(model, name)
+        _weight_files(model)
 
 
 def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> Any:
@@ -115,6 +118,10 @@ def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> 
         networks = transformers.MODEL_FOR_CAUSAL_LM_MAPPING
     if type(settings) not in networks or (settings.is_encoder_decoder and not two_parts):
         raise ValueError(f"its type is {kind!r}")
+    with torch.device("meta"):  # a configuration alone must not claim memory
+        wanted = sum(each.numel() for each in networks[type(settings)](settings).parameters())
+    if wanted > 2 * sum(each.numel() for each in weights.values()):
+        raise ValueError("it has no weights that fit so large a network")
     network, report = networks[type(settings)].from_pretrained(
         None,
         config=settings,
@@ -131,6 +138,28 @@ def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> 
     return network
 
 
+def _check_fit(network: Any, tokenizer: Tokenizer) -> None:
+    size, config = network.get_input_embeddings().num_embeddings, network.config
+    if tokenizer.get_vocab_size() > size:
+        raise ValueError("its tokenizer has more tokens than its network")
+    for name in ("bos_token_id", "eos_token_id", "decoder_start_token_id"):
+        if not all(0 <= token < size for token in np.ravel(getattr(config, name, None) or [])):
+            raise ValueError(f"its {name} is not one of its tokens")
+    if 0 < (getattr(config, "max_position_embeddings", None) or 0) < _MIN_POSITIONS:
+        raise ValueError(f"it has fewer than {_MIN_POSITIONS} positions")
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    """Some types of network fetch kernels, which are code, as soon as they are imported."""
+    hub: Any = import_module("huggingface_hub.constants")
+    before, hub.HF_HUB_OFFLINE = hub.HF_HUB_OFFLINE, True
+    try:
+        yield
+    finally:
+        hub.HF_HUB_OFFLINE = before
+
+
 def _inert(config: Any) -> Any:
     """Without the settings that choose code: transformers fetches the kernels that they name."""
     if not isinstance(config, dict):
@@ -145,15 +174,19 @@ def _inert(config: Any) -> Any:
 
 
 def _weights(model: str) -> dict[str, Tensor]:
+    files = map(safetensors.torch.load_file, _weight_files(model))
+    return {name: tensor for each in files for name, tensor in each.items()}
+
+
+def _weight_files(model: str) -> list[Path]:
     try:
-        paths = [_file(model, "model.safetensors")]
+        return [_file(model, "model.safetensors")]
     except FileNotFoundError:
         try:
             index = json.loads(_file(model, "model.safetensors.index.json").read_bytes())
         except FileNotFoundError:
             raise ValueError("it has no model.safetensors, and pickled weights are never read") from None
-        paths = [_file(model, Path(shard).name) for shard in sorted(set(index["weight_map"].values()))]
-    return {name: tensor for path in paths for name, tensor in safetensors.torch.load_file(path).items()}
+        return [_file(model, Path(shard).name) for shard in sorted(set(index["weight_map"].values()))]
 
 
 def _file(model: str, name: str) -> Path:

@@ -17,6 +17,7 @@ from sempar.nn.pretrained.loading import Pretrained
 
 # A processor's matrix products are at full speed by then, and attention grows with the square.
 _TOKENS_AT_ONCE = {"cpu": 256, "cuda": 2048}
+_WINDOWS = ("max_position_embeddings", "sliding_window", "window_size", "attention_chunk_size")
 
 
 class Continuation(NamedTuple):
@@ -55,7 +56,9 @@ class Conditional(ABC):
 
     @property
     def _room(self) -> int:
-        return _TOKENS_AT_ONCE[self.network.device.type]
+        """A mask of ours replaces the network's window, so a row must not be longer than that."""
+        limits = (getattr(self.network.config, name, None) for name in _WINDOWS)
+        return min([_TOKENS_AT_ONCE[self.network.device.type], *(x for x in limits if x and x > 0)])
 
 
 class Causal(Conditional):
@@ -91,8 +94,8 @@ class Causal(Conditional):
             path = [-1]
             for token in [*given, *target[:-1]]:
                 path.append(nodes.setdefault((path[-1], token), len(nodes)))
-            predicting += path[len(given) :]
-        wanted, rows = torch.tensor(predicting).unique(return_inverse=True)
+            predicting += path[len(given) :][: len(target)]
+        wanted, rows = torch.tensor(predicting, dtype=torch.long).unique(return_inverse=True)
         table = self._logits(list(nodes), wanted, masked=len(items) > 1).float().log_softmax(-1)
         picked = table[rows, [token for _, target in items for token in target]].double()
         return torch.stack([each.sum() for each in picked.split([len(target) for _, target in items])])
