@@ -97,11 +97,11 @@ def test_tuning_lists_come_from_parsers_that_never_saw_them(quickly, toy_pairs, 
         taught[parser] = set(pairs)
         return parser
 
-    def spy_on_lists(parser, examples, beam, title):
+    def spy_on_lists(language, parser, examples, beam, title):
         if beam is None:
             assert not taught[parser] & set(examples)
             tuned_on.extend(examples)
-        return make_lists(parser, examples, beam, title)
+        return make_lists(language, parser, examples, beam, title)
 
     monkeypatch.setattr(Parser, "train", spy_on_training)
     monkeypatch.setattr(jobs, "_lists", spy_on_lists)
