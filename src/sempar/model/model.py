@@ -150,9 +150,10 @@ class Model:
         """The weights count on the parsers' scores, so they score lists that came from elsewhere."""
         if not self.pool:
             return list(lists)
-        readable = [not utterance_fault(self.context.language, listed.utterance) for listed in lists]
-        scored = iter(self.pool.scored(list(compress(lists, readable))))
-        return [next(scored) if read else listed for listed, read in zip(lists, readable, strict=True)]
+        language = self.context.language
+        wanted = [self.pool.adds_to(each) and not utterance_fault(language, each.utterance) for each in lists]
+        scored = iter(self.pool.scored(list(compress(lists, wanted))))
+        return [next(scored) if want else listed for listed, want in zip(lists, wanted, strict=True)]
 
     def _reranked(self, lists: Sequence[CandidateList], threshold: float | None) -> list[CandidateList]:
         if threshold is None:

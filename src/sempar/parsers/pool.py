@@ -92,11 +92,14 @@ class Pool:
             lists.append(CandidateList(utterance, tuple(pooled)))
         return [tuple(sorted(each, key=lambda c: -(c.score or 0.0))) for each in self._completed(lists)]
 
+    def adds_to(self, listed: CandidateList) -> bool:
+        """A lone parser has nothing to add to a list that came with scores."""
+        return len(self.members) > 1 or not _has_scores(listed)
+
     def scored(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
-        """Anyone's lists, in their order, with each parser's scores. A list with scores keeps them."""
+        """Lists that it `adds_to`, in their order, with each parser's scores. Their own scores stay."""
         if len(self.members) == 1:
-            scores = iter(self.lead.score_others([each for each in lists if not _has_scores(each)]))
-            return [each if _has_scores(each) else _with_scores(each, next(scores)) for each in lists]
+            return [_with_scores(*each) for each in zip(lists, self.lead.score_others(lists), strict=True)]
         completed = self._completed([replace(each, candidates=tuple(map(_unpooled, each))) for each in lists])
         return [
             _with_scores(new, [c.score for c in given]) if _has_scores(given) else new
