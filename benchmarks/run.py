@@ -55,9 +55,11 @@ def watched(command: list[str]) -> tuple[str, int]:
         process = psutil.Popen(command, cwd=HERE.parent, stdout=output)
         while process.poll() is None:
             with suppress(psutil.Error):
+                started = time.process_time()
                 held = [each.memory_full_info() for each in [process, *process.children(recursive=True)]]
                 peak = max(peak, sum(getattr(each, "pss", each.rss) for each in held))
-                process.wait(timeout=1)
+                # Counting pages is slow on some systems: leave the command 99% of the core.
+                process.wait(timeout=max(1, 100 * (time.process_time() - started)))
         if process.wait():
             sys.exit(f"failed: {shlex.join(command)}")
         output.seek(0)
