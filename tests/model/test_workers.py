@@ -35,3 +35,13 @@ def test_workers_end_with_a_killed_parent_and_do_not_run_its_script_again(tmp_pa
         assert {worker.ppid() for worker in workers} == {parent.pid}
         parent.kill()
         parent.communicate(timeout=60)  # the pipes close only when the workers have gone
+
+
+def test_a_worker_that_grows_is_replaced_without_a_warning(recwarn):
+    def grow():
+        sys.modules[f"kept {time.time()}"] = b"x" * 400_000_000
+        time.sleep(1.1)  # loky weighs a worker at most once a second
+        return os.getpid()
+
+    assert len(set(run_all([grow] * 6, 2))) > 2
+    assert not recwarn.list

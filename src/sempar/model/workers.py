@@ -8,6 +8,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
@@ -36,6 +37,8 @@ def run_all(jobs: Sequence[Callable[[], Outcome]], workers: int) -> list[Outcome
     # Training in float32 seldom needs a kernel again, while bfloat16 needs those of a whole batch.
     kernels = 128 if has_fast_bfloat16(best_device()) else 8
     environment = {"OMP_NUM_THREADS": "1"} | kernel_cache_limits(kernels)
+    # Jobs differ in size, so a worker that grows is no sign of a leak.
+    warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
     pool = loky.ProcessPoolExecutor(
         min(workers, len(jobs)),
         initializer=_start_worker,
