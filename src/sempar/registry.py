@@ -1,0 +1,83 @@
+"""The parts that a name can choose: built in, or from another package through its entry points.
+
+A name from a model or a recipe is only ever looked up here. It is never imported as a path.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from inspect import isabstract
+from typing import Generic, TypeVar
+
+from sempar.errors import SemparError
+
+Part = TypeVar("Part")
+
+# A name becomes a key in a recipe, and part of a file's name in a model.
+_NAME = re.compile(r"[a-z][a-z0-9_]*")
+
+
+class Registry(Generic[Part]):
+    """The parts of one `kind`. Given a `base`, it takes subclasses from the entry points `sempar.<kind>s`."""
+
+    def __init__(self, kind: str, parts: Mapping[str, Part], base: type | None = None) -> None:
+        self.kind, self._base = kind, base
+        self._parts = dict(parts)
+        self._loaders: dict[str, Callable[[], Part]] = {}
+
+    def lazy(self, name: str) -> Callable[[Callable[[], Part]], None]:
+        """Decorates a function that imports a part, so that only its users wait for a large library."""
+        return lambda loader: self._loaders.update({name: loader})
+
+    def __iter__(self) -> Iterator[str]:
+        """The names. Nothing is imported."""
+        return iter(sorted({*self._parts, *self._loaders, *self._installed}))
+
+    def __getitem__(self, name: str) -> Part:
+        if name in self._parts:
+            return self._parts[name]
+        if name in self._loaders:
+            return self._loaders[name]()
+        if name in self._installed:
+            return self._plugin(name)
+        install = "install the package that provides it, or " if self._base else ""
+        raise SemparError(f"unknown {self.kind} {name!r}: {install}choose from {', '.join(self)}")
+
+    def broken(self, name: str, cause: str) -> SemparError:
+        point = self._installed[name][0]
+        return SemparError(f"the plug-in {name!r} of {_package(point)} ({point.value}) is broken: {cause}")
+
+    @property
+    def _installed(self) -> dict[str, list[EntryPoint]]:
+        return installed(f"sempar.{self.kind}s") if self._base else {}
+
+    def _plugin(self, name: str) -> Part:
+        point, *others = self._installed[name]
+        if others:
+            packages = " and ".join(sorted(map(_package, [point, *others])))
+            raise SemparError(f"{packages} both provide {name!r} in {point.group}: uninstall one")
+        if not _NAME.fullmatch(name):
+            raise self.broken(name, "a name is lower-case letters, digits and underscores")
+        try:
+            part = point.load()
+        except (Exception, SystemExit) as error:  # Importing someone else's code can raise anything.
+            raise self.broken(name, f"{type(error).__name__}: {error}") from error
+        assert self._base
+        if self._base not in getattr(part, "__mro__", ()):
+            raise self.broken(name, f"it is not a subclass of sempar.extend.{self._base.__name__}")
+        if isabstract(part):
+            raise self.broken(name, f"it does not define {', '.join(sorted(part.__abstractmethods__))}")
+        return part
+
+
+@cache
+def installed(group: str) -> dict[str, list[EntryPoint]]:
+    found: dict[str, list[EntryPoint]] = {}
+    for point in entry_points(group=group):
+        found.setdefault(point.name, []).append(point)
+    return found
+
+
+def _package(point: EntryPoint) -> str:
+    return point.dist.name if point.dist else "an unknown package"
