@@ -41,17 +41,17 @@ class PlainDecoder:
 
     def step(self, position):
         network, options, symbols = self.network, self.options, self.transducer.symbols
-        awaited, parent = position.stack[-1]
+        frontier, parent = position.stack[-1]
         previous = symbols.ids.get(position.actions[-1], 0) if position.actions else len(symbols)
         given = [network.symbols.weight[previous]]
         fed = [position.state, *[position.output] * options.input_feeding]
         if options.parent_feeding:
-            given.append(network.fields.weight[self.system.states[awaited].field])
+            given.append(network.fields.weight[self.system.states[frontier].field])
             fed.append(parent)
         gates = network.input(torch.cat(given)) + network.recurrent(torch.cat(fed))
-        admit, keep, emit, update = gates.chunk(4)
-        cell = keep.sigmoid() * position.cell + admit.sigmoid() * update.tanh()
-        state = emit.sigmoid() * cell.tanh()
+        input_gate, forget_gate, output_gate, update = gates.chunk(4)
+        cell = forget_gate.sigmoid() * position.cell + input_gate.sigmoid() * update.tanh()
+        state = output_gate.sigmoid() * cell.tanh()
         output = network.readout(state)
         if options.attention != "none":
             output = output + network.value((self.keys @ state).softmax(0) @ self.states)
@@ -60,9 +60,9 @@ class PlainDecoder:
     def choices(self, position):
         """The actions that may follow, the unknown token among them, and their probabilities."""
         network, symbols, language = self.network, self.transducer.symbols, self.transducer.language
-        awaited, words, slots = position.stack[-1][0], self.utterance.words, self.utterance.slots
-        type_name = self.system.states[awaited].type
-        allowed = allowed_symbols(self.transducer, awaited)
+        frontier, words, slots = position.stack[-1][0], self.utterance.words, self.utterance.slots
+        type_name = self.system.states[frontier].type
+        allowed = allowed_symbols(self.transducer, frontier)
         logits = network.symbols.weight[:-1] @ network.query(position.output) + network.symbol_bias
         actions, generated = [symbols.actions[index] for index in allowed], logits[allowed].softmax(0)
         places = [
@@ -82,8 +82,8 @@ class PlainDecoder:
         return actions, spread.index_add(0, torch.tensor([*map(actions.index, copies)]), gate * pointed)
 
     def take(self, position, action):
-        *stack, (awaited, parent) = position.stack
-        state = self.system.states[awaited]
+        *stack, (frontier, parent) = position.stack
+        state = self.system.states[frontier]
         following = state.after_reduce if action.kind is Kind.REDUCE else state.after_value
         if following != DONE:
             stack.append((following, parent))
@@ -93,12 +93,12 @@ class PlainDecoder:
 
 
 @cache
-def allowed_symbols(transducer, awaited):
-    type_name = transducer.system.states[awaited].type
+def allowed_symbols(transducer, frontier):
+    type_name = transducer.system.states[frontier].type
     return [
         index
         for index, action in enumerate(transducer.symbols.actions)
-        if transducer.system.allows(awaited, action)
+        if transducer.system.allows(frontier, action)
         and (
             action.kind is not Kind.TOKEN
             or index == 0

@@ -14,7 +14,7 @@ from sempar.languages import get_language
 from sempar.model.recipe import load_recipe
 from sempar.nn.batch import by_length
 from sempar.nn.run import Run
-from sempar.nn.training import Task, fit
+from sempar.nn.training.loop import Task, fit
 from sempar.parsers.parser import Parser
 from sempar.records import Example
 from tests.plain import allowed_symbols, plain_log_probability, plain_search

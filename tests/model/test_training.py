@@ -5,8 +5,8 @@ import torch
 
 import sempar
 from sempar.model import jobs
-from sempar.nn import training as loop
-from sempar.nn.checkpoint import Checkpoint
+from sempar.nn.training import loop
+from sempar.nn.training.checkpoint import Checkpoint
 from sempar.parsers.parser import Parser
 
 

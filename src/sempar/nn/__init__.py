@@ -1,1 +1,1 @@
-"""The networks, with one training loop and one beam search."""
+"""The networks and their one beam search. What trains them is in `training`, and nothing here imports it."""

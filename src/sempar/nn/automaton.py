@@ -9,7 +9,7 @@ from sempar.nn.vocabulary import Symbols
 
 
 class Automaton(nn.Module):
-    """By state: `field`, `primitive` (0 if composite), `after_value`, `after_reduce` and `awaits`.
+    """By state: `field`, `primitive` (0 if composite), `after_value`, `after_reduce` and `mask_row`.
 
     By symbol: `first`, the state that it pushes. The masks are kept by type, of which there are few.
     """
@@ -18,7 +18,7 @@ class Automaton(nn.Module):
     primitive: Tensor
     after_value: Tensor
     after_reduce: Tensor
-    awaits: Tensor
+    mask_row: Tensor
     first: Tensor
     masks: Tensor
 
@@ -42,7 +42,7 @@ class Automaton(nn.Module):
             "primitive": [primitives.get(state.type, 0) for state in system.states],
             "after_value": [state.after_value for state in system.states],
             "after_reduce": [state.after_reduce for state in system.states],
-            "awaits": [rows[state.type, state.may_reduce] for state in system.states],
+            "mask_row": [rows[state.type, state.may_reduce] for state in system.states],
             "first": [system.first[value] if kind is Kind.APPLY else DONE for kind, value in symbols.actions],
             "masks": [[allowed(state, symbol) for symbol in range(len(symbols))] for state in kinds.values()],
         }
@@ -51,4 +51,4 @@ class Automaton(nn.Module):
 
     def allowed(self, states: Tensor) -> Tensor:
         """(rows,) states -> (rows, symbols) whether each symbol may be generated."""
-        return self.masks.index_select(0, self.awaits[states])
+        return self.masks.index_select(0, self.mask_row[states])

@@ -33,6 +33,10 @@ class Pair(NamedTuple):
     source: Source
     target: Target
 
+    @property
+    def steps(self) -> int:
+        return len(self.target.outcomes)
+
 
 def padded(arrays: Sequence[np.ndarray], device: torch.device, fill: int = 0) -> Tensor:
     """Arrays of (length, ...) -> (arrays, longest, ...)"""
@@ -77,7 +81,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, pairs: Sequence[Pair], device: torch.device) -> Self:
-        order = sorted(range(len(pairs)), key=lambda index: -len(pairs[index].target.outcomes))
+        order = sorted(range(len(pairs)), key=lambda index: -pairs[index].steps)
         sources, targets = zip(*(pairs[index] for index in order), strict=True)
         outcomes, states, parents = (padded(column, device, -1) for column in zip(*targets, strict=True))
         present = outcomes.T >= 0
@@ -104,7 +108,7 @@ class Batch(NamedTuple):
 
 
 def by_length(lengths: Sequence[int], size: int, rng: random.Random | None = None) -> list[list[int]]:
-    """Batches of indices with like lengths.
+    """Batches of indices with similar lengths.
 
     For training, `rng` blurs the lengths: programs of exactly one length are too alike to make a batch.
     """
@@ -119,7 +123,7 @@ def by_length(lengths: Sequence[int], size: int, rng: random.Random | None = Non
 def in_parts(
     function: Callable[[Sequence[Item]], Tensor], items: Sequence[Item], length: Callable[[Item], int]
 ) -> Tensor:
-    """`function(items)`, of shape (items,). Long items go apart, lest the rest be padded to fit them."""
+    """`function(items)`, of shape (items,). Long items run apart, so the rest are not padded to fit."""
     parts: list[list[int]] = [[]]
     filled = 0
     for index in sorted(range(len(items)), key=lambda index: length(items[index])):

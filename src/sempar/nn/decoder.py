@@ -13,7 +13,7 @@ _PARENTS_EACH = 128
 
 
 class Decoder:
-    """Holds the last step's rows. A product that several branches need is taken once for them all."""
+    """Holds the last step's rows. Branches of one row share its matrix products."""
 
     def __init__(self, network: Network, sources: Sources) -> None:
         self.network, self.sources, self.options = network, sources, network.options
@@ -23,13 +23,13 @@ class Decoder:
         fed = self.options.hidden * (1 + self.options.input_feeding)
         self.recurrent, self.from_parent = network.recurrent.weight.T.tensor_split([fed])
         # What each parent adds to its children's gates. The root's, number 0, adds nothing.
-        self.parents, self.parent_count = self._room_for(_PARENTS_EACH * len(self.cell)), 1
+        self.parents, self.parent_count = self._parent_table(_PARENTS_EACH * len(self.cell)), 1
         self.parents[0] = 0
         # Where each word first stands, since copies of one word are one outcome.
         self.firsts = (sources.outcomes[:, :, None] == sources.outcomes[:, None]).byte().argmax(2)
 
     def step(
-        self, owner: Tensor, place: Tensor, origin: Tensor, outcome: Tensor, awaited: Tensor, parent: Tensor
+        self, owner: Tensor, place: Tensor, origin: Tensor, outcome: Tensor, frontier: Tensor, parent: Tensor
     ) -> None:
         """Each is (rows,): the utterance, ascending, and the place in its beam; the last step's row and
         what was chosen there; the grammar's state, and the number that `remember` gave its parent.
@@ -37,14 +37,14 @@ class Decoder:
         network, memory = self.network, self.memory
         continued, branch = origin.unique(return_inverse=True)
         fed = torch.cat([self.state, self.output], 1) if self.options.input_feeding else self.state
-        drives, kinds = network.drives(outcome, awaited)
+        inputs, index = network.gate_inputs(outcome, frontier)
         gates = fed.index_select(0, continued).mm(self.recurrent).index_select(0, branch)
-        gates += drives.index_select(0, kinds)
+        gates += inputs.index_select(0, index)
         if self.options.parent_feeding:
             gates += self.parents.index_select(0, parent)
         self.state, self.cell, _ = lstm_cell(gates, self.cell.index_select(0, origin))
 
-        self.owner, self.awaited = owner, awaited
+        self.owner, self.frontier = owner, frontier
         self.live, line = owner.unique_consecutive(return_inverse=True)
         self.places = int(place.max()) + 1
         self.cells = line * self.places + place
@@ -57,23 +57,21 @@ class Decoder:
     def likeliest(self, count: int) -> tuple[Tensor, Tensor]:
         """The log-probabilities (rows, count at most) of each row's best outcomes, and those outcomes."""
         network, automaton = self.network, self.network.automaton
-        scores = network.generate(self.output, automaton.allowed(self.awaited))
+        scores = network.generate(self.output, automaton.allowed(self.frontier))
         scores[:, Symbols.UNKNOWN] = IMPOSSIBLE
         if self.memory.pointers is None:
             return _top(scores, count)
-        copyable = self.sources.copyable[self.owner, :, automaton.primitive[self.awaited]]
+        copyable = self.sources.copyable[self.owner, :, automaton.primitive[self.frontier]]
         pointed = self._rows(self._grid(self.output).bmm(self._of_live(self.memory.pointers).mT))
-        stay, copied = network.copy(self.output, pointed, copyable)
+        not_copied, copied = network.copy(self.output, pointed, copyable)
         copied = copied.double().exp()  # single precision would round an unlikely word to nothing
-        copied = (
-            torch.zeros_like(copied).scatter_add_(1, self.firsts[self.owner], copied).log().to(stay.dtype)
-        )
+        copied = torch.zeros_like(copied).scatter_add_(1, self.firsts[self.owner], copied).log().to(scores)
         # A known word may be generated too. Its two ways are added up at the place where it is copied.
         words = self.sources.outcomes[self.owner]
         symbols = words.masked_fill((words >= automaton.symbol_count) | copied.isneginf(), Symbols.UNKNOWN)
-        copied = copied.logaddexp(scores.gather(1, symbols) + stay)
+        copied = copied.logaddexp(scores.gather(1, symbols) + not_copied)
         generated, outcomes = _top(scores.scatter_(1, symbols, IMPOSSIBLE), count)
-        scores, chosen = _top(torch.cat([generated + stay, copied], 1), count)
+        scores, chosen = _top(torch.cat([generated + not_copied, copied], 1), count)
         return scores, torch.cat([outcomes, words], 1).gather(1, chosen)
 
     def remember(self, origin: Tensor, is_parent: Tensor) -> Tensor:
@@ -83,13 +81,13 @@ class Decoder:
             rows, which = origin[is_parent].unique(return_inverse=True)
             start, self.parent_count = self.parent_count, self.parent_count + len(rows)
             if self.parent_count > len(self.parents):
-                known, self.parents = self.parents[:start], self._room_for(4 * self.parent_count)
+                known, self.parents = self.parents[:start], self._parent_table(4 * self.parent_count)
                 self.parents[:start] = known
             torch.mm(self.state[rows], self.from_parent, out=self.parents[start : self.parent_count])
             numbers[is_parent] = start + which
         return numbers
 
-    def _room_for(self, parents: int) -> Tensor:
+    def _parent_table(self, parents: int) -> Tensor:
         return self.cell.new_empty(parents if self.options.parent_feeding else 1, self.recurrent.shape[1])
 
     # Rows meet their source in a (live utterances, places) grid, so that no source is copied per row.

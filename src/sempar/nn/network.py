@@ -74,19 +74,19 @@ class Network(nn.Module):
         padding = torch.zeros_like(beyond, dtype=cell.dtype).masked_fill(beyond, -torch.inf)
         return Memory(self.key(states), self.value(states), padding, pointers, cell)
 
-    def drives(self, previous: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
+    def gate_inputs(self, previous: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
         """The input to the gates, from (rows,) previous outcomes (-1 at the start) and states.
 
-        Few rows differ, so it gives the (kinds, 4 hidden) distinct inputs, and each row's kind.
+        Few rows differ, so it gives the (distinct, 4 hidden) inputs, and each row's index among them.
         """
         count = self.automaton.symbol_count + 1
         symbols = previous.masked_fill(previous >= count - 1, Symbols.UNKNOWN) % count
         if self.fields is None:
-            distinct, kinds = symbols.unique(return_inverse=True)
-            return self.input(self.symbols(distinct)), kinds
-        distinct, kinds = symbols.add(self.automaton.field[states], alpha=count).unique(return_inverse=True)
+            distinct, index = symbols.unique(return_inverse=True)
+            return self.input(self.symbols(distinct)), index
+        distinct, index = symbols.add(self.automaton.field[states], alpha=count).unique(return_inverse=True)
         embedded = self.symbols(distinct % count), self.fields(distinct // count)
-        return self.input(torch.cat(embedded, 1)), kinds
+        return self.input(torch.cat(embedded, 1)), index
 
     def generate(self, outputs: Tensor, allowed: Tensor) -> Tensor:
         """(rows, hidden), (rows, symbols) -> (rows, symbols) log-probabilities, given no copying."""
@@ -115,10 +115,11 @@ class Network(nn.Module):
         if memory.pointers is not None:
             scores = small_product(batch.unpacked(outputs), memory.pointers.mT)[batch.example, batch.step]
             copyable = batch.sources.copyable[batch.example, :, primitive]
-            stay, copied = self.copy(outputs, scores, copyable)
+            not_copied, copied = self.copy(outputs, scores, copyable)
             hits = copyable & (batch.sources.outcomes[batch.example] == batch.outcomes[:, None])
             # A word that can be copied is not the unknown token.
-            steps = (steps + stay).masked_fill(hits.any(1, True) & (symbols == Symbols.UNKNOWN), IMPOSSIBLE)
+            only_copied = hits.any(1, True) & (symbols == Symbols.UNKNOWN)
+            steps = (steps + not_copied).masked_fill(only_copied, IMPOSSIBLE)
             steps = torch.cat([steps, copied.masked_fill(~hits, IMPOSSIBLE)], 1)
         steps = steps.logsumexp(1)
         if smoothing:
@@ -128,12 +129,12 @@ class Network(nn.Module):
 
     def decode(self, batch: Batch, memory: Memory) -> tuple[Tensor, Tensor]:
         """The attentional vectors (rows, hidden) and the attention (rows, length)."""
-        drives, kinds = self.drives(batch.previous, batch.states)
-        kept = self.dropout.mask(drives.new_empty(len(kinds), self.options.hidden))
+        inputs, index = self.gate_inputs(batch.previous, batch.states)
+        dropout = self.dropout.mask(inputs.new_empty(len(index), self.options.hidden))
         device = self.device.type
-        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else drives.dtype
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else inputs.dtype
         weights = self.recurrent.weight.to(dtype), self.readout.weight.to(dtype)
         with torch.autocast(device, enabled=False):
             start = memory.cell.tanh(), memory.cell
             attended = memory.keys, memory.values, memory.padding
-            return Recurrence.apply(drives, *weights, *start, *attended, kinds, kept, batch, self.options)
+            return Recurrence.apply(batch, self.options, inputs, *weights, *start, *attended, index, dropout)

@@ -34,7 +34,7 @@ class _Rows(NamedTuple):
     outcome: Tensor  # of the last step
     stack: Tensor  # (rows, depth, 2): an awaiting state, and its parent's number in the decoder
     top: Tensor
-    path: Tensor  # the last step's place in the trail
+    path: Tensor  # the last step's place in the history
 
     def select(self, rows: Tensor) -> "_Rows":
         return _Rows(*(field.index_select(0, rows) for field in self))
@@ -44,21 +44,21 @@ class _Rows(NamedTuple):
 def beam_search(network: Network, sources: Sources, width: int, max_steps: int) -> list[list[Hypothesis]]:
     """Each utterance's finished hypotheses, best first."""
     decoder, rows = Decoder(network, sources), _start(network, sources)
-    room = torch.full_like(sources.lengths, width)
-    trail: list[tuple[int, int]] = []
-    finished: list[list[Hypothesis]] = [[] for _ in room]
+    vacancies = torch.full_like(sources.lengths, width)
+    history: list[tuple[int, int]] = []
+    finished: list[list[Hypothesis]] = [[] for _ in vacancies]
     for _ in range(max_steps):
-        awaited, parent = rows.stack[torch.arange(len(rows.top)), rows.top].unbind(1)
-        decoder.step(rows.owner, rows.place, rows.origin, rows.outcome, awaited, parent)
-        rows = _best(rows, *decoder.likeliest(width), room, width)
+        frontier, parent = rows.stack[torch.arange(len(rows.top)), rows.top].unbind(1)
+        decoder.step(rows.owner, rows.place, rows.origin, rows.outcome, frontier, parent)
+        rows = _best(rows, *decoder.likeliest(width), vacancies, width)
         rows = _advance(network.automaton, decoder, rows)
-        trail += zip(rows.path.tolist(), rows.outcome.tolist(), strict=True)
-        rows = rows._replace(path=torch.arange(len(trail) - len(rows.path), len(trail), device=room.device))
+        history += zip(rows.path.tolist(), rows.outcome.tolist(), strict=True)
+        rows = rows._replace(path=torch.arange(len(history) - len(rows.path), len(history)).to(rows.path))
         if (done := rows.top < 0).any():
-            room -= rows.owner[done].bincount(minlength=len(room))
+            vacancies -= rows.owner[done].bincount(minlength=len(vacancies))
             ended = (field[done].tolist() for field in (rows.owner, rows.score, rows.path))
             for owner, score, path in zip(*ended, strict=True):
-                finished[owner].append(Hypothesis(score, _retrace(trail, path)))
+                finished[owner].append(Hypothesis(score, _outcomes(history, path)))
             rows = rows.select((~done).nonzero()[:, 0])
         if not len(rows.owner):
             break
@@ -72,16 +72,16 @@ def _start(network: Network, sources: Sources) -> _Rows:
     return _Rows(owner, zero, score, owner, zero - 1, stack, zero, zero - 1)
 
 
-def _best(rows: _Rows, scores: Tensor, outcomes: Tensor, room: Tensor, width: int) -> _Rows:
+def _best(rows: _Rows, scores: Tensor, outcomes: Tensor, vacancies: Tensor, width: int) -> _Rows:
     """Of each row's (rows, branches) continuations, those that fit in its beam."""
     live, line = rows.owner.unique_consecutive(return_inverse=True)
     branches = scores.shape[1]
     table = scores.new_full((len(live), width, branches), IMPOSSIBLE)
     table[line, rows.place] = scores + rows.score[:, None]
-    row_at = room.new_zeros(len(live), width)
-    row_at[line, rows.place] = torch.arange(len(scores), device=room.device)
+    row_at = vacancies.new_zeros(len(live), width)
+    row_at[line, rows.place] = torch.arange(len(scores), device=vacancies.device)
     totals, chosen = table.flatten(1).topk(width)
-    fits = (torch.arange(width, device=room.device) < room[live, None]) & (totals > IMPOSSIBLE / 2)
+    fits = (torch.arange(width, device=live.device) < vacancies[live, None]) & (totals > IMPOSSIBLE / 2)
     line, place = fits.nonzero(as_tuple=True)
     chosen = chosen[line, place]
     origin = row_at[line, chosen // branches]
@@ -96,22 +96,21 @@ def _advance(automaton: Automaton, decoder: Decoder, rows: _Rows) -> _Rows:
     index, stack, top = torch.arange(len(rows.top), device=rows.top.device), rows.stack, rows.top
     if (top + 1 >= stack.shape[1]).any():
         stack = functional.pad(stack, (0, 0, 0, 4))
-    awaited = stack[index, top, 0]
+    frontier = stack[index, top, 0]
     reduced = rows.outcome == Symbols.REDUCE
-    following = torch.where(reduced, automaton.after_reduce[awaited], automaton.after_value[awaited])
+    following = torch.where(reduced, automaton.after_reduce[frontier], automaton.after_value[frontier])
     stack[index, top, 0] = following
     free = top + (following != DONE)
-    pushed = automaton.first[
-        rows.outcome.masked_fill(rows.outcome >= automaton.symbol_count, Symbols.UNKNOWN)
-    ]
+    copied = rows.outcome >= automaton.symbol_count
+    pushed = automaton.first[rows.outcome.masked_fill(copied, Symbols.UNKNOWN)]
     opens = pushed != DONE
     stack[index, free] = torch.stack([pushed, decoder.remember(rows.origin, opens)], 1)
     return rows._replace(stack=stack, top=free - (~opens).long())
 
 
-def _retrace(trail: list[tuple[int, int]], path: int) -> list[int]:
+def _outcomes(history: list[tuple[int, int]], path: int) -> list[int]:
     outcomes = []
     while path >= 0:
-        path, outcome = trail[path]
+        path, outcome = history[path]
         outcomes.append(outcome)
     return outcomes[::-1]

@@ -1,8 +1,6 @@
 """A network with its vocabularies: words in, trees out."""
 
-import math
-import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,15 +14,11 @@ from sempar.nn.batch import Batch, Pair, Source, Sources, Target, by_length, in_
 from sempar.nn.hardware import repeatable
 from sempar.nn.network import Network
 from sempar.nn.options import NetworkOptions
-from sempar.nn.run import Run
 from sempar.nn.search import beam_search
 from sempar.nn.stored import Stored
-from sempar.nn.training import Curve, Task, fit, load_weights, untimed, weights_of
-from sempar.nn.vocabulary import Symbols, Words, frequent
+from sempar.nn.vocabulary import Symbols, Words
+from sempar.nn.weights import Curve, load_weights, untimed, weights_of
 from sempar.records import Alignment
-
-Sample = tuple[Utterance, tuple[Tree, ...]]
-"""An input and the trees to give for it, one after another. Only recombination makes more than one."""
 
 _SEARCH_ROWS = 768
 _SCORING_BATCH = 64
@@ -36,7 +30,7 @@ class Derivation(NamedTuple):
 
 
 class Transducer:
-    """Make one with `train` or `restore`. `curve` is the record of its training."""
+    """Make one with `train_transducer` or `restore`. `curve` is the record of its training."""
 
     def __init__(
         self, language: Language, options: NetworkOptions, words: Sequence[str], tokens: Sequence[str]
@@ -46,46 +40,6 @@ class Transducer:
         self.words, self.symbols = Words(words), Symbols(language.grammar, tokens)
         self.network = Network(options, len(self.words), Automaton(language, self.system, self.symbols))
         self.curve: Curve = []
-
-    @classmethod
-    def train(
-        cls,
-        language: Language,
-        options: NetworkOptions,
-        samples: Sequence[Sample],
-        run: Run,
-        dev: Sequence[Sample] = (),
-        extra: Callable[[random.Random], Sequence[Sample]] | None = None,
-    ) -> Self:
-        """With `dev`, keeps the epoch of lowest perplexity. `extra` makes more samples for each epoch."""
-        system = TransitionSystem(language.grammar)
-        actions = (step.action for _, trees in samples for tree in trees for step in system.steps(tree))
-        tokens = frequent((value for kind, value in actions if kind is Kind.TOKEN), options.min_count)
-        seen = [word.lower() for text, _ in samples for word in text.words]
-        made = [word.lower() for text, _ in (extra(random.Random(0)) if extra else ()) for word in text.words]
-        # Repeating a rare name does not make it frequent, but words that only `extra` has must be known.
-        new = set(made).difference(seen)
-        words = frequent(seen + [word for word in made if word in new], options.min_count)
-        with repeatable(run.seed_for("start")):
-            self = cls(language, options, words, tokens)
-        pairs, dev_pairs = ([self.pair(*sample) for sample in part] for part in (samples, dev))
-
-        def items(rng: random.Random) -> list[Pair]:
-            return pairs + [self.pair(*sample) for sample in (extra(rng) if extra else ())]
-
-        def losses(batch: Sequence[Pair]) -> torch.Tensor:
-            return -self.log_probabilities(batch, options.label_smoothing)
-
-        def perplexity() -> float:
-            return math.exp(
-                min(-sum(self._score(dev_pairs)) / sum(map(_steps, dev_pairs)), 700)
-            )  # no overflow
-
-        inputs = language.grammar.text, samples, dev
-        self.curve = fit(
-            self.network, Task(items, _steps, losses, inputs, perplexity if dev else None), options, run
-        )
-        return self
 
     def store(self) -> Stored:
         description = {"words": self.words.known, "tokens": self.symbols.tokens, "curve": untimed(self.curve)}
@@ -102,12 +56,12 @@ class Transducer:
     @uncollected()
     def score(self, inputs: Sequence[tuple[Utterance, Tree]]) -> list[float]:
         """The log-probability of each tree, given its input."""
-        return self._score([self.pair(utterance, (tree,)) for utterance, tree in inputs])
+        return self.score_pairs([self.pair(utterance, (tree,)) for utterance, tree in inputs])
 
     @torch.inference_mode()
-    def _score(self, pairs: Sequence[Pair]) -> list[float]:
+    def score_pairs(self, pairs: Sequence[Pair]) -> list[float]:
         scores = np.zeros(len(pairs))
-        for batch in by_length([_steps(pair) + len(pair.source.words) for pair in pairs], _SCORING_BATCH):
+        for batch in by_length([pair.steps + len(pair.source.words) for pair in pairs], _SCORING_BATCH):
             scores[batch] = self.log_probabilities([pairs[i] for i in batch]).tolist()
         return scores.tolist()
 
@@ -137,12 +91,10 @@ class Transducer:
         found: list[list[Derivation]] = [[] for _ in utterances]
         for batch in by_length([len(text.words) for text in utterances], max(1, _SEARCH_ROWS // width)):
             sources = Sources.of([self.source(utterances[i]) for i in batch], self.network.device)
-            for index, hypotheses in zip(
-                batch, beam_search(self.network, sources, width, max_steps), strict=True
-            ):
-                actions = self.symbols.actions + [
-                    Action(Kind.TOKEN, word) for word in utterances[index].words
-                ]
+            beams = beam_search(self.network, sources, width, max_steps)
+            for index, hypotheses in zip(batch, beams, strict=True):
+                copies = [Action(Kind.TOKEN, word) for word in utterances[index].words]
+                actions = self.symbols.actions + copies
                 for score, outcomes in hypotheses:
                     found[index].append(Derivation(self.system.tree(actions[i] for i in outcomes), score))
         return found
@@ -179,7 +131,3 @@ class Transducer:
             action = Action(Kind.TOKEN, word)
             outcomes.setdefault(action, self.symbols.ids.get(action, outcome))
         return outcomes
-
-
-def _steps(pair: Pair) -> int:
-    return len(pair.target.outcomes)

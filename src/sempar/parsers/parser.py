@@ -13,7 +13,7 @@ from sempar.languages import Language, Utterance
 from sempar.languages.flat import Flat
 from sempar.nn.run import Run
 from sempar.nn.stored import Stored
-from sempar.nn.transducer import Derivation, Sample, Transducer
+from sempar.nn.transducer import Derivation, Transducer
 from sempar.parsers.options import ParserOptions
 from sempar.parsers.recombination import Recombiner
 from sempar.progress import log
@@ -35,6 +35,8 @@ class Parser:
     @classmethod
     def train(cls, language: Language, options: ParserOptions, pairs: Sequence[Example], run: Run) -> Self:
         """Every program must be valid."""
+        from sempar.nn.training.transducer import Sample, train_transducer
+
         view = _view(language, options)
 
         def sample(utterance: Utterance, *programs: str) -> Sample:
@@ -50,7 +52,7 @@ class Parser:
 
         if options.recombination:
             recombiner = Recombiner(pairs, language)
-        extra = recombined if options.recombination else None
+        extra = recombined if options.recombination else lambda _: ()
         samples = [sample(language.read(pair.utterance), pair.program) for pair in pairs]
         steps = TransitionSystem(view.grammar).steps
         lengths = (len(steps(tree)) for _, (tree,) in samples)
@@ -59,7 +61,7 @@ class Parser:
         ]:
             message = "%d programs take more than parser.max_actions (%d) steps to write; the first is at %s"
             log.warning(message, len(long), options.max_actions, long[0].origin)
-        return cls(language, options, Transducer.train(view, options, samples, run, extra=extra))
+        return cls(language, options, train_transducer(view, options, samples, run, extra=extra))
 
     def store(self) -> Stored:
         return self.transducer.store()

@@ -22,6 +22,8 @@ class PretrainedParser:
         cls, language: Language, options: PretrainedParserOptions, pairs: Sequence[Example], run: Run
     ) -> Self:
         """Every program must be valid."""
+        from sempar.nn.training.writer import fine_tune
+
         self = cls(language, options, Writer.load(language, options, "program"))
         texts = [self._texts(pair.utterance, pair.program) for pair in pairs]
         if lost := [pair for pair, each in zip(pairs, texts, strict=True) if not self._can_write(each)]:
@@ -30,7 +32,7 @@ class PretrainedParser:
                 "or they are longer than half of max_tokens; the first is at %s",
                 *(options.model, len(lost), lost[0].origin),
             )
-        self.writer.fine_tune(texts, run)
+        fine_tune(self.writer, texts, run)
         return self
 
     def store(self) -> Stored:

@@ -66,8 +66,8 @@ class Pretrained(NamedTuple):
             return cls._built(head, stored.description["config"], tokenizer, weights)
 
     @classmethod
-    def _built(cls, head: Head, config: dict[str, Any], spelling: bytes, weights: dict[str, Tensor]) -> Self:
-        tokenizer = import_module("tokenizers").Tokenizer.from_buffer(spelling)
+    def _built(cls, head: Head, config: dict[str, Any], tokens: bytes, weights: dict[str, Tensor]) -> Self:
+        tokenizer = import_module("tokenizers").Tokenizer.from_buffer(tokens)
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # so that "[SEP]" in a program is only text
@@ -108,7 +108,7 @@ def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> 
     kind, classifies = config.get("model_type"), head == "text classifier"
     if kind not in transformers.CONFIG_MAPPING:
         raise ValueError(f"transformers does not know the type {kind!r}, and a model's own code is never run")
-    settings = transformers.AutoConfig.for_model(**_inert(config))
+    settings = transformers.AutoConfig.for_model(**_without_code(config))
     two_parts = head == "text generator" and settings.is_encoder_decoder
     if classifies:
         settings.num_labels, networks = 1, transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING
@@ -130,11 +130,11 @@ def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> 
         ignore_mismatched_sizes=True,
         output_loading_info=True,
     )
-    drawn = {*report["missing_keys"], *(each[0] for each in report["mismatched_keys"])}
+    missing = {*report["missing_keys"], *(each[0] for each in report["mismatched_keys"])}
     if classifies:
-        drawn = {key for key in drawn if key.startswith(network.base_model_prefix) and "pooler" not in key}
-    if drawn:
-        raise ValueError(f"it has no weights that fit {min(drawn)}")
+        missing = {k for k in missing if k.startswith(network.base_model_prefix) and "pooler" not in k}
+    if missing:
+        raise ValueError(f"it has no weights that fit {min(missing)}")
     return network
 
 
@@ -160,14 +160,14 @@ def _offline() -> Iterator[None]:
         hub.HF_HUB_OFFLINE = before
 
 
-def _inert(config: Any) -> Any:
+def _without_code(config: Any) -> Any:
     """Without the settings that choose code: transformers fetches the kernels that they name."""
     if not isinstance(config, dict):
         return config
     if config.get("quantization_config"):
         raise ValueError("it is quantised")
     return {
-        key: _inert(value)
+        key: _without_code(value)
         for key, value in config.items()
         if not key.startswith("_") and "implementation" not in key and key != "auto_map"
     }

@@ -55,7 +55,7 @@ class Conditional(ABC):
         return scores.tolist()
 
     @property
-    def _room(self) -> int:
+    def _max_tokens(self) -> int:
         """A mask of ours replaces the network's window, so a row must not be longer than that."""
         limits = (getattr(self.network.config, name, None) for name in _WINDOWS)
         return min([_TOKENS_AT_ONCE[self.network.device.type], *(x for x in limits if x and x > 0)])
@@ -71,7 +71,7 @@ class Causal(Conditional):
     def __init__(self, model: Pretrained) -> None:
         super().__init__(model)
         self._hooked = threading.Lock()  # a hook is the layer's, and so would cut another thread's call too
-        self.branches = self._takes_tries()
+        self.branches = self._accepts_a_trie()
 
     def parts(self, items: Sequence[Continuation]) -> Iterator[list[int]]:
         rows = [given + target for given, target in items]
@@ -79,7 +79,7 @@ class Causal(Conditional):
         size = 0
         for index in sorted(range(len(rows)), key=rows.__getitem__):
             new = len(rows[index]) - (_shared(rows[part[-1]], rows[index]) if part else 0)
-            if part and (size + new > self._room or not self.branches):
+            if part and (size + new > self._max_tokens or not self.branches):
                 yield part
                 part, size, new = [], 0, len(rows[index])
             part.append(index)
@@ -147,13 +147,13 @@ class Causal(Conditional):
 
     @contextmanager
     def _only(self, positions: Tensor | slice) -> Iterator[None]:
-        """Spares the output layer the other positions, and keeps any scaling that comes after it."""
+        """Runs the output layer on these positions only, and keeps any scaling that comes after it."""
         layer = self.network.get_output_embeddings()
         with self._hooked, layer.register_forward_pre_hook(lambda _, inputs: inputs[0][:, positions]):
             yield
 
     @torch.inference_mode()
-    def _takes_tries(self) -> bool:
+    def _accepts_a_trie(self) -> bool:
         items = [Continuation([1, 2], [3, 4, 5]), Continuation([1], [5, 4, 3, 2])]
         alone = torch.cat([self.log_probabilities([item]) for item in items])
         try:
@@ -168,7 +168,7 @@ class EncoderDecoder(Conditional):
         part: list[int] = []
         for index in sorted(range(len(items)), key=lengths.__getitem__):
             # A token passes through half of the network only.
-            if part and (len(part) + 1) * lengths[index] > 2 * self._room:
+            if part and (len(part) + 1) * lengths[index] > 2 * self._max_tokens:
                 yield part
                 part = []
             part.append(index)

@@ -7,13 +7,12 @@ from sempar.errors import SemparError
 from sempar.languages import Language
 from sempar.languages.texts import Texts, comment_mark
 from sempar.nn.batch import by_length
-from sempar.nn.options import FineTuning, Schedule
+from sempar.nn.options import FineTuning
 from sempar.nn.pretrained.loading import Pretrained
 from sempar.nn.pretrained.networks import Causal, Conditional, Continuation, EncoderDecoder
 from sempar.nn.pretrained.search import beam_search
-from sempar.nn.run import Run
 from sempar.nn.stored import Stored
-from sempar.nn.training import Curve, Task, fit, untimed
+from sempar.nn.weights import Curve, untimed
 
 Side = Literal["program", "utterance"]
 
@@ -33,9 +32,8 @@ class Writer:
         self.network: Conditional = EncoderDecoder(model) if config.is_encoder_decoder else Causal(model)
         if fault := self._fault():
             raise SemparError(f"{options.model}: not usable as a {_HEAD}: {fault}")
-        self.end: int = (
-            config.eos_token_id[0] if isinstance(config.eos_token_id, list) else config.eos_token_id
-        )
+        ends = config.eos_token_id
+        self.end: int = ends[0] if isinstance(ends, list) else ends
         self.mark = model.tokens(comment_mark(language))
         self.half = (model.room(options.max_tokens) - len(model.start + self.mark)) // 2
         self.curve: Curve = []
@@ -53,22 +51,6 @@ class Writer:
         self = cls(Pretrained.restore(options.model, _HEAD, stored), language, options, writes)
         self.curve = stored.description["curve"]
         return self
-
-    def fine_tune(self, pairs: Sequence[Texts], run: Run) -> None:
-        network, items = self.model.network, [self.continuation(pair) for pair in pairs]
-        # Pairs hold few of the tokens. Frozen, the rest keep their places among them, and training is faster.
-        network.get_input_embeddings().requires_grad_(False)
-        network.get_output_embeddings().requires_grad_(False)
-        task = Task(
-            items=lambda _: items,
-            length=lambda _: 1,  # `parts` spares the padding, so batches can be drawn at random
-            losses=lambda part: -self.network.log_probabilities(part),
-            inputs=(self.options.model, items),
-            parts=self.network.parts,
-            threads=self.options.threads,
-        )
-        schedule = Schedule(**self.options.model_dump(include=set(Schedule.model_fields)))
-        self.curve = fit(network, task, schedule, run)
 
     def score(self, pairs: Sequence[Texts]) -> list[float]:
         """The log-probability of the side that it writes."""
@@ -103,9 +85,8 @@ class Writer:
         if getattr(config, "eos_token_id", None) in (None, []):
             return "it has no end token"
         if not isinstance(self.network, Causal):
-            return (
-                "it has no start token" if getattr(config, "decoder_start_token_id", None) is None else None
-            )
+            start = getattr(config, "decoder_start_token_id", None)
+            return "it has no start token" if start is None else None
         if self.network.reads_ahead():
             return "it reads ahead"
         return None if self.network.branches else "it does not take positions and an attention mask"

@@ -17,7 +17,6 @@ from sempar.nn.hardware import repeatable
 from sempar.nn.options import Count, PretrainedOptions, Schedule
 from sempar.nn.pretrained.loading import Pretrained
 from sempar.nn.stored import Stored
-from sempar.nn.training import Task, fit
 from sempar.records import CandidateList, Example
 from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
@@ -59,6 +58,8 @@ class CrossEncoder(Feature):
 
     @classmethod
     def train(cls, context: Context, options: CrossEncoderOptions, lesson: Lesson) -> Self:
+        from sempar.nn.training.loop import Task, fit
+
         with repeatable(lesson.run.seed_for("start")):
             self = cls(context, options, Pretrained.load(options.model, "text classifier"))
 

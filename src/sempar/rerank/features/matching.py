@@ -14,8 +14,8 @@ from sempar.nn.hardware import repeatable
 from sempar.nn.matcher import PADDING, Matcher
 from sempar.nn.options import Count, Rate, Schedule, Size
 from sempar.nn.stored import Stored
-from sempar.nn.training import Curve, Task, fit, load_weights, untimed, weights_of
 from sempar.nn.vocabulary import frequent
+from sempar.nn.weights import Curve, load_weights, untimed, weights_of
 from sempar.records import Alignment, CandidateList, Example
 from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
@@ -55,6 +55,8 @@ class Matching(Feature):
 
     @classmethod
     def train(cls, context: Context, options: MatchingOptions, lesson: Lesson) -> Self:
+        from sempar.nn.training.loop import Task, fit
+
         def contrasts(examples: Sequence[Example]) -> list[list[Sides]]:
             """For each example, its own pair and then the wrong ones."""
             return [

@@ -22,9 +22,11 @@ class PretrainedReconstruction(Feature):
 
     @classmethod
     def train(cls, context: Context, options: FineTuning, lesson: Lesson) -> Self:
+        from sempar.nn.training.writer import fine_tune
+
         writer = Writer.load(context.language, options, "utterance")
         texts = [texts_of(context.language, pair.utterance, [pair.program])[0] for pair in lesson.pairs]
-        writer.fine_tune(texts, lesson.run)
+        fine_tune(writer, texts, lesson.run)
         return cls(context, options, writer)
 
     def store(self) -> Stored:

@@ -8,7 +8,7 @@ from sempar.languages import Utterance
 from sempar.languages.text import Text
 from sempar.nn.options import NetworkOptions
 from sempar.nn.stored import Stored
-from sempar.nn.transducer import Sample, Transducer
+from sempar.nn.transducer import Transducer
 from sempar.records import Alignment, CandidateList, Example
 from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Context, Feature, Lesson
@@ -24,12 +24,14 @@ class Reconstruction(Feature):
 
     @classmethod
     def train(cls, context: Context, options: NetworkOptions, lesson: Lesson) -> Self:
+        from sempar.nn.training.transducer import Sample, train_transducer
+
         def samples(examples: Sequence[Example]) -> list[Sample]:
             sides = (sides_of(context.language, pair.utterance, [pair.program])[0] for pair in examples)
             return [(source, (target,)) for source, target in map(_swapped, sides)]
 
         self = cls(context, options)
-        self.transducer = Transducer.train(
+        self.transducer = train_transducer(
             Text(), options, samples(lesson.pairs), lesson.run, samples(lesson.dev)
         )
         return self

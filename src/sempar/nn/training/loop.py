@@ -7,21 +7,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sempar.collector import uncollected
 from sempar.errors import SemparError
 from sempar.nn.batch import by_length
-from sempar.nn.checkpoint import Checkpoint
 from sempar.nn.hardware import best_device, has_fast_bfloat16, repeatable
 from sempar.nn.options import Schedule
 from sempar.nn.run import Run
+from sempar.nn.training.checkpoint import Checkpoint
+from sempar.nn.weights import Curve
 from sempar.progress import progress_bar
 
 Item = TypeVar("Item")
-Curve = list[dict[str, float]]
 
 _WARM_UP = 0.04
 _SECONDS_BETWEEN_CHECKPOINTS = 10
@@ -94,18 +93,12 @@ def _learning_rate(schedule: Schedule, progress: float) -> float:
     return schedule.learning_rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
 
 
-def _update(
-    state: Checkpoint,
-    task: Task[Item],
-    batch: Sequence[Item],
-    schedule: Schedule,
-    rate: float,
-) -> float:
+def _update(state: Checkpoint, task: Task[Item], batch: list[Item], schedule: Schedule, rate: float) -> float:
     device, total = best_device(), 0.0
-    halved = schedule.bfloat16 and has_fast_bfloat16(device)
+    in_bfloat16 = schedule.bfloat16 and has_fast_bfloat16(device)
     state.optimizer.zero_grad()
     for part in task.parts(batch) if task.parts else [range(len(batch))]:
-        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+        with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
             loss = task.losses([batch[index] for index in part]).sum()
         (loss / schedule.batch_size).backward()
         total += loss.item()
@@ -113,17 +106,3 @@ def _update(
     state.optimizer.param_groups[0]["lr"] = rate
     state.optimizer.step()
     return total
-
-
-def untimed(curve: Curve) -> Curve:
-    """For storing: without the timings, the same seed gives the same files."""
-    return [{key: value for key, value in epoch.items() if key != "seconds"} for epoch in curve]
-
-
-def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
-    return {name: tensor.cpu().numpy() for name, tensor in module.state_dict().items()}
-
-
-def load_weights(module: nn.Module, arrays: dict[str, np.ndarray]) -> None:
-    module.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
-    module.to(best_device()).eval()
