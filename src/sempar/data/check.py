@@ -12,8 +12,8 @@ from sempar.errors import ProgramError
 from sempar.execution.base import Executor
 from sempar.grammar import Kind, TransitionSystem
 from sempar.languages import Language
-from sempar.languages.words import plain_spelling
 from sempar.progress import progress_bar
+from sempar.reading.words import plain_spelling
 from sempar.records import Example
 
 Group = tuple[Example, ...]

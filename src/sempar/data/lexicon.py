@@ -7,8 +7,8 @@ from sempar.data.tables.columns import HEADER_ROWS, Wanted, plain_name
 from sempar.data.tables.rows import Row
 from sempar.data.text import name_of
 from sempar.errors import SemparError
-from sempar.languages.lexicon import MAX_PHRASE_CHARACTERS, Entry, phrase_key
 from sempar.progress import log
+from sempar.reading.lexicon import MAX_PHRASE_CHARACTERS, Entry, phrase_key
 
 MAX_ENTRIES = 100_000
 

@@ -14,7 +14,7 @@ from sempar.execution.sqlite import SqliteExecutor
 from sempar.languages import Language
 from sempar.languages.base import MAX_PROGRAM_CHARACTERS
 from sempar.languages.sql.tokens import quote
-from sempar.languages.words import split_words
+from sempar.reading.words import split_words
 from sempar.records import Example
 
 _LITERAL = re.compile(

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterable
 
 from sempar.errors import SemparError
-from sempar.languages.words import plain_spelling
+from sempar.reading.words import plain_spelling
 from sempar.records import Example
 
 

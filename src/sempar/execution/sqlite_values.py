@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from sempar.execution.base import Result
 from sempar.languages.base import Columns
-from sempar.languages.lexicon import MAX_PHRASE_CHARACTERS
 from sempar.languages.sql.tokens import quote
 from sempar.progress import log
+from sempar.reading.lexicon import MAX_PHRASE_CHARACTERS
 
 MAX_ROWS = 1_000_000
 MAX_COLUMN_VALUES = 50_000

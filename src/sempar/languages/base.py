@@ -2,31 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree
-from sempar.languages.lexicon import Entry
-from sempar.languages.words import split_words
+from sempar.reading.lexicon import Entry
+from sempar.reading.utterance import NO_SLOTS, Slots, Utterance
+from sempar.reading.words import Passage
 from sempar.records import Example
-
-Slots = Mapping[str, str]
-"""The literals of one utterance, by the names of the slots that stand for them."""
 
 Columns = Mapping[tuple[str, str], Sequence[str]]
 """A database's distinct texts, by table and column."""
 
-NO_SLOTS: Slots = MappingProxyType({})
 MAX_PROGRAM_CHARACTERS = 20_000
 MAX_NESTING = 100
-
-
-class Utterance(NamedTuple):
-    """An utterance's words in their own case, with slot names in the place of literals."""
-
-    words: tuple[str, ...]
-    slots: Slots = NO_SLOTS
 
 
 class Splicer(Protocol):
@@ -93,7 +82,7 @@ class Language(ABC):
         return " ".join(tokens)
 
     def read(self, utterance: str) -> Utterance:
-        return Utterance(split_words(utterance))
+        return Utterance.placed(utterance, Passage(utterance).words())
 
     def is_slot(self, token: str) -> bool:
         """Whether `read` gives slots such a name. A parser may copy these but never invent them."""

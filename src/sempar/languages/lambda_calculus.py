@@ -5,7 +5,7 @@ import re
 from sempar.errors import ProgramError
 from sempar.grammar import Tree, Value
 from sempar.languages.base import MAX_NESTING, NO_SLOTS, Language, Slots, Utterance, check_length
-from sempar.languages.words import LETTER, split_words, word_pattern
+from sempar.reading.words import LETTER, Passage, word_pattern
 
 _ASDL = """
 expr = Variable(variable name)
@@ -43,7 +43,7 @@ class LambdaCalculus(Language):
         return _ASDL
 
     def read(self, utterance: str) -> Utterance:
-        return Utterance(split_words(utterance, _WORD))
+        return Utterance.placed(utterance, Passage(utterance).words(_WORD))
 
     def tokens(self, program: str, slots: Slots = NO_SLOTS) -> list[str]:
         tokens = _TOKEN.findall(program)

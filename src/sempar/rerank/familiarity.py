@@ -11,9 +11,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from sempar.reading.stems import stems
 from sempar.records import MAX_CHARACTERS, CandidateList, Example
 from sempar.rerank.feature import Context
-from sempar.rerank.words import stems
 from sempar.settings import Settings
 
 _UNUSUAL = 0.02

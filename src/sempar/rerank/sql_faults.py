@@ -11,8 +11,8 @@ from sqlglot import exp
 from sempar.execution.sqlite import Column
 from sempar.execution.sqlite_contents import Contents
 from sempar.languages.sql.tokens import fold
+from sempar.reading.stems import stems
 from sempar.rerank.sql_binding import Binding
-from sempar.rerank.words import stems
 
 _NUMBER = re.compile(r"[\d.+-]+")
 

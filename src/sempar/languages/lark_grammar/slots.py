@@ -7,7 +7,7 @@ import regex
 
 from sempar.languages.base import Slots, Utterance
 from sempar.languages.lark_grammar.terminals import Spelling, Terminal
-from sempar.languages.words import LETTER, plain_spelling, word_pattern
+from sempar.reading.words import LETTER, Passage, Word, word_pattern
 
 MAX_SLOTS = 100
 
@@ -24,6 +24,7 @@ _QUOTED = regex.compile(
 )
 _THOUSANDS = r"\d{1,3}(?:,\d{3})++(?![\d,]\d|\d)(?:\.\d+)?"
 _ATOM = word_pattern(rf"{_THOUSANDS}|\d+(?:\.\d+)?|{LETTER}+")
+_CHUNK = re.compile(r"\S+")
 _NUMBER = re.compile(r"[-+.]?\d")
 
 
@@ -39,7 +40,7 @@ def is_slot(token: str) -> bool:
 
 def read_utterance(utterance: str, terminals: Sequence[Terminal]) -> Utterance:
     """A number stays beside its slot, since its value may matter: 0 may mean `off`."""
-    words: list[str] = []
+    words: list[Word] = []
     names: dict[str, str] = {}
 
     def slot(kind: str, value: str) -> list[str]:
@@ -48,24 +49,28 @@ def read_utterance(utterance: str, terminals: Sequence[Terminal]) -> Utterance:
             names[value] = f"<{kind} {count}>"
         return [names[value]] if value in names else []
 
-    def add_plain(text: str) -> None:
-        for chunk in plain_spelling(text).split():
-            for word in _words(chunk, terminals):
-                words.extend([*slot("num", word), word] if _NUMBER.match(word) else [word])
+    def add_plain(text: Passage) -> None:
+        for chunk in _CHUNK.finditer(text.text):
+            for word, place in _words(text[chunk.start() : chunk.end()], terminals):
+                words.extend(
+                    (x, place) for x in ([*slot("num", word), word] if _NUMBER.match(word) else [word])
+                )
 
-    end = 0
+    passage, end = Passage(utterance), 0
     for quoted in _QUOTED.finditer(utterance):
-        add_plain(utterance[end : quoted.start()])
+        add_plain(passage[end : quoted.start()].plain())
         value, end = quoted[1] or quoted[2] or "", quoted.end()
-        words += slot("str", value.replace('\\"', '"') if quoted[0][0] == '"' else value) or value.split()
-    add_plain(utterance[end:])
+        name = slot("str", value.replace('\\"', '"') if quoted[0][0] == '"' else value)
+        words += [(word, quoted.span()) for word in name or value.split()]
+    add_plain(passage[end:].plain())
     slots = Mentions({name: value for value, name in names.items()})
-    slots.words = dict.fromkeys(word for word in words if word not in slots)
-    return Utterance(tuple(words), slots)
+    slots.words = dict.fromkeys(word for word, _ in words if word not in slots)
+    return Utterance.placed(utterance, words, slots)
 
 
-def _words(chunk: str, terminals: Sequence[Terminal]) -> Iterator[str]:
+def _words(passage: Passage, terminals: Sequence[Terminal]) -> Iterator[Word]:
     """Splits text with no spaces, but keeps whole what a terminal takes, such as `7:30` or `/tmp/a.txt`."""
+    chunk = passage.text
     atoms = list(_ATOM.finditer(chunk))
     core, ends, done = chunk.rstrip(".,;:!?)"), {atom.end() for atom in atoms}, 0
     for atom in atoms:
@@ -78,7 +83,7 @@ def _words(chunk: str, terminals: Sequence[Terminal]) -> Iterator[str]:
             done = max([done, *(found.end() for found in matches if found.end() in ends)])
         word = chunk[start:done]
         is_grouped = re.fullmatch(_THOUSANDS, word) and not any(each.takes(word) for each in terminals)
-        yield word.replace(",", "") if is_grouped else word
+        yield word.replace(",", "") if is_grouped else word, passage.place(start, done)
 
 
 def hide(body: str, spelling: Spelling, slots: Slots, words: Collection[str] = ()) -> tuple[str, ...]:

@@ -13,8 +13,10 @@ from sempar.languages.prolog.reader import read_program
 from sempar.languages.prolog.splicing import QuerySplicer
 from sempar.languages.prolog.terms import with_canonical_variables
 from sempar.languages.prolog.writer import close_up, is_plain, quoted_tokens, write
-from sempar.languages.words import LETTER, plain_spelling, split_words, word_pattern
+from sempar.reading.words import LETTER, Passage, word_pattern
 
+# The only capital that is longer in lower case.
+_DOTTED_I = re.compile("İ")
 _INITIALS = re.compile(r"\b[a-z](?:\.[a-z])+\b\.?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 # The facts spell names as in "st. louis" and "winston-salem", so those must stay whole to be copied.
@@ -88,12 +90,17 @@ class Geoquery(Prolog):
 
     def read(self, utterance: str) -> Utterance:
         """As the data has it: lower case, no commas, and one question mark at the end."""
-        text = _THOUSANDS.sub("", plain_spelling(utterance).lower())
-        text = _INITIALS.sub(lambda match: match[0].replace(".", ""), text)
-        words = [word for word in split_words(text, _QUESTION_WORD) if word not in _COMMAS]
-        while words and words[-1] in _ENDS:
-            words.pop()
-        return Utterance((*words, "?") if words else ())
+        text = Passage(utterance).plain().sub(_DOTTED_I, str.lower)
+        text = Passage(text.text.lower(), text.places).sub(_THOUSANDS, lambda _: "")
+        text = text.sub(_INITIALS, lambda initials: initials.replace(".", ""))
+        words = [word for word in text.words(_QUESTION_WORD) if word[0] not in _COMMAS]
+        mark = None
+        while words and words[-1][0] in _ENDS:
+            _, mark = words.pop()
+        if words:
+            _, (_, end) = words[-1]
+            words.append(("?", mark or (end, end)))
+        return Utterance.placed(utterance, words)
 
 
 def _as_written(source: str) -> list[str]:

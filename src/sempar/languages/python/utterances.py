@@ -9,7 +9,7 @@ import regex
 from sempar.languages.base import Utterance
 from sempar.languages.python.literals import is_identifier, string_value
 from sempar.languages.python.names import Literals, escape
-from sempar.languages.words import LETTER, split_words, word_pattern
+from sempar.reading.words import LETTER, Passage, Word, word_pattern
 
 # Arabic writes "and" and "with" onto what follows, even a quote mark.
 _NEIGHBOUR = rf"(?:(?!\p{{Arabic}}){LETTER})"
@@ -41,23 +41,27 @@ _STRING = re.compile(r"""(?i:(br|rb|[bru]?))(['"])((?:\\.|(?!\2)[^\\])*)\2""", r
 
 
 def read_utterance(utterance: str, is_expression: Callable[[str], bool]) -> Utterance:
-    words: list[str] = []
+    words: list[Word] = []
     names: dict[str, str] = {}
     counts = {"str": 0, "var": 0}
-    end = 0
+    passage, end = Passage(utterance), 0
     for piece in _QUOTED.finditer(utterance):
-        words += map(escape, split_words(utterance[end : piece.start()], _WORD))
+        words += _words(passage[end : piece.start()])
         end = piece.end()
-        kind, text = _literal(piece, "raw" in words[-2:], is_expression)
+        kind, text = _literal(piece, "raw" in dict(words[-2:]), is_expression)
         if text not in names:
             names[text] = f"{kind}_{counts[kind]}"
             counts[kind] += 1
-        words.append(names[text])
-    words += map(escape, split_words(utterance[end:], _WORD))
+        words.append((names[text], piece.span()))
+    words += _words(passage[end:])
     slots = Literals({name: text for text, name in names.items()})
-    plain = set(words) - slots.keys()
+    plain = dict(words).keys() - slots.keys()
     slots.spoken = {name for name, text in slots.items() if name.startswith("str") and text in plain}
-    return Utterance(tuple(words), slots)
+    return Utterance.placed(utterance, words, slots)
+
+
+def _words(passage: Passage) -> list[Word]:
+    return [(escape(word), place) for word, place in passage.words(_WORD)]
 
 
 def _literal(piece: regex.Match[str], is_raw: bool, is_expression: Callable[[str], bool]) -> tuple[str, str]:

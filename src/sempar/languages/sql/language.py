@@ -13,7 +13,6 @@ from sqlglot import ErrorLevel, exp
 from sempar.errors import ProgramError, SemparError
 from sempar.grammar import Grammar, Tree
 from sempar.languages.base import NO_SLOTS, Columns, Language, Slots, Utterance, check_length
-from sempar.languages.lexicon import Entry
 from sempar.languages.sql import tokens as sql_tokens
 from sempar.languages.sql.dialect import AsWritten, is_function
 from sempar.languages.sql.grammar import ASDL
@@ -24,6 +23,7 @@ from sempar.languages.sql.slots import Filler
 from sempar.languages.sql.tokens import NUMBER, QUOTES, fold, lexemes, spell_name
 from sempar.languages.sql.trees import tree_of
 from sempar.languages.sql.values import Knowledge, Values, is_slot
+from sempar.reading.lexicon import Entry
 from sempar.records import Example
 from sempar.settings import explain
 

@@ -12,8 +12,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from sempar.languages.base import Columns, Utterance
-from sempar.languages.lexicon import Entry, Matcher, Mention, phrase_key
 from sempar.languages.sql.tokens import NUMBER, fold, lexemes
+from sempar.reading.lexicon import Entry, Matcher, Mention, phrase_key
+from sempar.reading.words import Word
 from sempar.records import Example
 from sempar.settings import Settings
 
@@ -96,13 +97,13 @@ class Values:
         return values
 
     def read(self, utterance: str) -> Utterance:
-        words: list[str] = []
+        words: list[Word] = []
         names: dict[tuple[str, str], str] = {}
         slots: dict[str, str] = {}
         counts: Counter[str] = Counter()
-        for item in self._matcher.read(utterance):
+        for item, place in self._matcher.read(utterance):
             if isinstance(item, str):
-                words.append(item)
+                words.append((item, place))
                 continue
             literal = Literal.of(item)
             kind = "number" if item.kind != "quoted" and NUMBER.fullmatch(literal) else "text"
@@ -111,8 +112,9 @@ class Values:
                 slots[names[kind, literal]] = literal
                 counts[kind] += 1
             types = {entry.type for entry in item.entries if entry.type} or {item.kind} - {"number", "phrase"}
-            words += [*(f"<:{re.sub('[<>=]', '_', each)}>" for each in sorted(types)), names[kind, literal]]
-        return Utterance(tuple(words), slots)
+            markers = [f"<:{re.sub('[<>=]', '_', each)}>" for each in sorted(types)]
+            words += [(word, place) for word in (*markers, names[kind, literal])]
+        return Utterance.placed(utterance, words, slots)
 
     def _typed_lexicon(self, held: Sequence[Entry]) -> Iterator[Entry]:
         """An entry takes the type of the column that it names, or else of those that hold its value."""
@@ -134,7 +136,7 @@ class Values:
         for pair in pairs:
             strings = " ".join(word for word in lexemes(pair.program) if word[0] in "'\"")
             said = set(phrase_key(strings))
-            for item in self._matcher.read(pair.utterance):
+            for item, _ in self._matcher.read(pair.utterance):
                 if isinstance(item, Mention) and item.kind == "phrase":
                     phrase = " ".join(phrase_key(item.text))
                     seen[phrase] += 1

@@ -7,10 +7,10 @@ import re
 from typing import NamedTuple
 
 from sempar.languages.base import MAX_PROGRAM_CHARACTERS
+from sempar.reading.stems import stems
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
 from sempar.rerank.feature import Columns, Feature
-from sempar.rerank.words import stems
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|“([^“”\n]+)”|‘([^‘’\n]+)’)(?!\w)""")
 _STRING = re.compile(r"""'((?:[^'\\]|\\.|'')*+)'|"((?:[^"\\]|\\.)*+)\"""")

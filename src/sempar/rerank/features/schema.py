@@ -8,12 +8,12 @@ from sqlglot import exp
 from sempar.errors import ProgramError
 from sempar.execution.sqlite import SqliteExecutor
 from sempar.execution.sqlite_contents import Contents
+from sempar.reading.stems import stems
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
 from sempar.rerank.feature import Columns, Feature
 from sempar.rerank.sql_binding import Binding
 from sempar.rerank.sql_faults import clause_faults, join_faults, type_faults
-from sempar.rerank.words import stems
 
 
 class _Row(NamedTuple):

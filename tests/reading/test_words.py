@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sempar.languages import get_language
-from sempar.languages.words import split_words
+from sempar.reading.words import split_words
 
 PYTHON = get_language("python")
 READERS = {name: get_language(name).read for name in ("python", "prolog", "geoquery", "lambda", "text")}

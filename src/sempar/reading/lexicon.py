@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from sempar.languages.words import LETTER, plain_spelling, word_pattern
+from sempar.reading.words import LETTER, Passage, Place, plain_spelling, word_pattern
 
 MAX_PHRASE_CHARACTERS = 100
 
 Key = tuple[str, ...]
 
 _WORD = word_pattern(rf"[0-9]+\.[0-9]+(?!{LETTER})|{LETTER}+")
+_UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _JOINER = re.compile(r"(?<=\w)['’`´ʼ.-](?=[^\W\d])")
 # A quote opens after a space or a mark and closes before one, which rules out apostrophes.
 # The bound keeps a text full of unclosed quotes from taking quadratic time.
@@ -103,9 +104,10 @@ class Matcher:
         self._ordinary = {key for phrase in ordinary for key in _singulars(phrase_key(phrase))}
         self._starts = {key[:end] for key in (*self._lexicon, *self._values) for end in range(1, len(key))}
 
-    def read(self, utterance: str) -> list[str | Mention]:
+    def read(self, utterance: str) -> list[tuple[str | Mention, Place]]:
         """The utterance's words, with mentions in the place of some. Of two that overlap, the longer wins."""
-        text = plain_spelling(re.sub("[\0\ud800-\udfff]", " ", utterance))
+        passage = Passage(_UNWRITABLE.sub(" ", utterance)).plain()
+        text = passage.text
         words = [_Word(word[0], phrase_key(word[0]), *word.span()) for word in _WORD.finditer(text)]
         phrases = list(self._phrases(text, words))
         starting = defaultdict(list)
@@ -120,11 +122,14 @@ class Matcher:
                 )
                 parts = tuple(entry for other in rivals for entry in other.mention.entries)
                 spans.append(span._replace(mention=span.mention._replace(parts=parts)))
-        items: list[str | Mention | None] = [word.text for word in words]
+        items: dict[int, tuple[str | Mention, Place]] = {}
+        free = set(range(len(words)))
         for start, end, mention in sorted(spans, key=_precedence):
-            if all(isinstance(item, str) for item in items[start:end]):
-                items[start:end] = [mention, *[None] * (end - start - 1)]
-        return [item for item in items if item is not None]
+            if free.issuperset(range(start, end)):
+                free.difference_update(range(start, end))
+                items[start] = mention, passage.place(words[start].start, words[end - 1].end)
+        items |= {at: (words[at].text, passage.place(words[at].start, words[at].end)) for at in free}
+        return [items[at] for at in sorted(items)]
 
     def _phrases(self, text: str, words: Sequence[_Word]) -> Iterator[_Span]:
         for start, first in enumerate(words):
