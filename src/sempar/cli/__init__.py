@@ -7,7 +7,7 @@ from collections import deque
 
 import typer
 
-from sempar.cli import datasets, experiments, parsing, serving, training
+from sempar.cli import datasets, experiments, parsing, recipes, serving, training
 from sempar.errors import SemparError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     training.demo,
     datasets.check,
     training.train,
+    recipes.recipe,
     parsing.parse,
     training.tune,
     parsing.rerank,
