@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 
 def recipe(
-    name: Annotated[str, Argument(metavar="[NAME|FILE.toml]", help="Which recipe.")] = "default",
+    name: Annotated[str, Argument(metavar="NAME|FILE.toml", help="Which recipe.")] = "default",
     pairs: Annotated[int, Option(min=0, metavar="N", help="As it would be for N training pairs.")] = 0,
 ) -> None:
     """Print every key of a recipe, as TOML that can be edited and given to --recipe."""
