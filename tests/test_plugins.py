@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sempar
-from sempar import SemparError
+from sempar import SemparError, registry
 from sempar.grammar import Grammar
 from sempar.languages import get_language, restore_language
 from sempar.plugins import installed
@@ -53,10 +53,12 @@ def uninstall(tmp_path):
     patch = pytest.MonkeyPatch()
     patch.syspath_prepend(site)
     installed.cache_clear()
+    registry.installed.cache_clear()
 
     def remove():
         patch.undo()
         installed.cache_clear()
+        registry.installed.cache_clear()
         for name in MODULES:
             sys.modules.pop(name, None)
 

@@ -144,7 +144,7 @@ def test_humaneval(converted, write):
     assert read.candidates[0].extra == {"passed": True}
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", list(FORMATS))
 @pytest.mark.parametrize("text", ["", "some prose\n", "[1]\n", '{"choices": [3]}\n'])
 def test_another_kind_of_file_is_refused(converted, format, text):
     with pytest.raises(SemparError, match="out:"):

@@ -4,16 +4,18 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sempar.errors import SemparError
-from sempar.execution import Result, get_executor, sqlite_process
-from sempar.execution.rows import same_rows
-from sempar.execution.sqlite import Column, Limits, SqliteExecutor
-from sempar.execution.sqlite_contents import Contents
+from sempar.execution import EXECUTORS, Result, get_executor
+from sempar.execution.base import Column
+from sempar.execution.sql.rows import same_rows
+from sempar.execution.sqlite import Limits, SqliteExecutor
+from sempar.execution.sqlite import process as sqlite_process
 from sempar.languages import get_language
 
 SHOP = """
@@ -156,7 +158,7 @@ def test_wide_tables_of_alike_columns_compare():
 
 
 def test_schema_and_contents(shop):
-    contents = Contents(shop)
+    contents = shop.contents()
     maker, item = contents.schema["maker"], contents.schema["item"]
     assert maker["name"] == Column("Maker", "Name")
     assert item["made_by"].refers_to == {"maker"}
@@ -195,3 +197,19 @@ def test_canonical_spider_references_keep_their_answers(data_folder):
     for record in read_lists(data_folder, "picard")[::2]:
         program, database = record["reference"], record["database"]
         assert executor.run(sql.canonical(program), database) == executor.run(program, database), program
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+@pytest.mark.parametrize(
+    "url", ["postgresql://me:hunter2@db/shop", "jdbc:postgresql://db/shop?password=hunter2"]
+)
+def test_a_url_is_refused_without_its_password(kind, url):
+    with pytest.raises(SemparError, match=r"cannot connect to a .*postgresql:// database") as refusal:
+        get_executor("sql", kind(url))
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("kind", "database"), [("toy://", "toy://me@db/shop"), (".toy", "shop.TOY")])
+def test_a_kind_of_database_needs_only_a_registration(monkeypatch, kind, database):
+    monkeypatch.setitem(EXECUTORS._parts, f"sql {kind}", lambda given: [given])
+    assert get_executor("sql", database) == [database]

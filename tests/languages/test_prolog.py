@@ -132,8 +132,12 @@ def test_what_is_within_the_limits_is_read(language):
 @both
 @given(text=st.text("ab_X1 '\"\\(),[]|.-+%/*\n"))
 def test_any_text_has_tokens_and_a_key(language, text):
-    language.join(language.tokens(text))
-    language.key(text)
+    joined = language.join(language.tokens(text))
+    if language.is_valid(text):
+        assert language.key(joined) == language.key(text) == language.canonical(text)
+    else:
+        assert not language.is_valid(language.key(text))
+        assert language.key(f" \n{text}") == language.key(text)
 
 
 @both

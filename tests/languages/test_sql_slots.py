@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import sempar
 from sempar.errors import SemparError
-from sempar.execution import sqlite_values
+from sempar.execution.sqlite import values as sqlite_values
 from sempar.languages import get_language, restore_language
 from sempar.model.inputs import context_of
 from sempar.records import Example
@@ -231,3 +231,12 @@ def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path)
         sempar.load(tmp_path / "model")
     assert len(model.rank("how big is it", ["VALUES (1)", "SELECT 1"])) == 2  # one is outside the grammar
     assert model.parse("how big is the capital")[0].program == "SELECT size FROM city WHERE name = 'Town B'"
+
+
+def test_folds_share_an_index_but_not_their_ordinary_phrases():
+    columns, base = {("city", "country"): ["usa"]}, get_language("sql")
+    unused = [Example(f"{things} in the usa", "SELECT 1") for things in ("rivers", "lakes")]
+    first, second = (base.with_values(columns, [], pairs) for pairs in (unused, []))
+    assert (first.store()["ordinary"], second.store()["ordinary"]) == (["usa"], [])
+    assert [len(each.read("in the usa").slots) for each in (first, second, base)] == [0, 1, 0]
+    assert first._values._matcher._values is second._values._matcher._values

@@ -58,7 +58,7 @@ def check_awkward_lists(name, context):
     assert len(names) == 1
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", list(LANGUAGES))
 def test_any_list_in_any_language_gets_finite_columns(language):
     for name in ANY_LANGUAGE:
         check_awkward_lists(name, Context(get_language(language)))

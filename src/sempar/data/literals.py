@@ -10,10 +10,8 @@ from functools import cache
 from typing import NamedTuple
 
 from sempar.execution.base import Executor
-from sempar.execution.sqlite import SqliteExecutor
 from sempar.languages import Language
 from sempar.languages.base import MAX_PROGRAM_CHARACTERS
-from sempar.languages.sql.tokens import quote
 from sempar.reading.words import split_words
 from sempar.records import Example
 
@@ -39,7 +37,7 @@ class Literal(NamedTuple):
 
 
 class Sources:
-    """The utterance, its slots, and a SQLite database if there is one."""
+    """The utterance, its slots, and a database if there is one."""
 
     def __init__(self, language: Language, executor: Executor | None) -> None:
         self._language = language
@@ -67,19 +65,11 @@ class Sources:
         ]
 
     def _look_up(self, literal: Literal, database: str | None) -> bool:
-        if not isinstance(executor := self._executor, SqliteExecutor):
+        if self._executor is None:
             return False
         # In SQL, "price" may be a column's name.
-        if literal.text.lower() in map(str.lower, executor.names(database)):
-            return True
-        # `IN` converts nothing, and columns hold numbers as text and the other way round.
-        values = [quote(literal.text, "'"), *([literal.text] if _NUMBER.fullmatch(literal.text) else [])]
-        for table, columns in executor.schema(database).items():
-            names = ", ".join(quote(column.name) for column in columns.values())
-            test = " OR ".join(f"{value} IN ({names})" for value in values)
-            if executor.run(f"SELECT 1 FROM {quote(table)} WHERE {test} LIMIT 1", database).answer:
-                return True
-        return False
+        names = map(str.lower, self._executor.names(database))
+        return literal.text.lower() in names or self._executor.contains(literal.text, database)
 
 
 def _literals(program: str) -> Iterator[Literal]:

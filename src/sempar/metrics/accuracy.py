@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sempar.errors import SemparError
 from sempar.execution import Executor
 from sempar.languages import Language
 from sempar.metrics.base import Metric
@@ -18,9 +19,6 @@ class ExactMatch(Metric):
 
     name = "exact"
 
-    def __init__(self, language: Language) -> None:
-        self.language = language
-
     def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:
         key = self.language.key(reference)
         return np.array([(self.language.key(program) == key, 1) for program in programs])
@@ -30,9 +28,6 @@ class TokenAccuracy(Metric):
     """The share of the reference's positions at which the program has the same token."""
 
     name = "token"
-
-    def __init__(self, language: Language) -> None:
-        self.language = language
 
     def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:
         wanted = self.language.tokens(reference)
@@ -48,7 +43,10 @@ class ExecutionAccuracy(Metric):
 
     name = "execution"
 
-    def __init__(self, executor: Executor) -> None:
+    def __init__(self, language: Language, executor: Executor | None = None) -> None:
+        super().__init__(language)
+        if executor is None:
+            raise SemparError("the metric `execution` needs a database: give --database")
         self.executor = executor
         self._failing: set[str] = set()
 

@@ -7,6 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from sempar.errors import SemparError
+from sempar.execution import Executor
+from sempar.languages import Language
 from sempar.records import CandidateList
 
 
@@ -14,6 +16,9 @@ class Metric(ABC):
     """Unless a subclass says otherwise, the statistics are (right, total) and the score is their ratio."""
 
     name: ClassVar[str]
+
+    def __init__(self, language: Language, executor: Executor | None = None) -> None:
+        self.language = language
 
     @abstractmethod
     def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:

@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from copy import copy
+from typing import Literal, NamedTuple, Self
 
 import regex
 
@@ -94,15 +95,19 @@ class _Span(NamedTuple):
 class Matcher:
     """The phrases of `lexicon` are always found. So are `values`, unless they read as plain words.
 
-    A value made only of common words, or among the `ordinary` phrases, must be quoted or have its capitals.
+    A value made only of common words, or among the ordinary phrases, must be quoted or have its capitals.
     """
 
-    def __init__(
-        self, lexicon: Sequence[Entry], values: Iterable[Entry], ordinary: Iterable[str] = ()
-    ) -> None:
+    def __init__(self, lexicon: Iterable[Entry], values: Iterable[Entry]) -> None:
         self._lexicon, self._values = _index(lexicon), _index(values)
-        self._ordinary = {key for phrase in ordinary for key in _singulars(phrase_key(phrase))}
+        self._ordinary = set[Key]()
         self._starts = {key[:end] for key in (*self._lexicon, *self._values) for end in range(1, len(key))}
+
+    def with_ordinary(self, phrases: Iterable[str]) -> Self:
+        """A copy that shares the index, and takes these phrases for plain words too."""
+        other = copy(self)
+        other._ordinary = self._ordinary | {key for each in phrases for key in _singulars(phrase_key(each))}
+        return other
 
     def read(self, utterance: str) -> list[tuple[str | Mention, Place]]:
         """The utterance's words, with mentions in the place of some. Of two that overlap, the longer wins."""

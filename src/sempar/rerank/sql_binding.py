@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from sempar.execution.sqlite import Column, Schema
+from sempar.execution.base import Column, Schema
 from sempar.languages.sql.query import Scopes, is_double_quoted, read_query
 from sempar.languages.sql.tokens import fold
 

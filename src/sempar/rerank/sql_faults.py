@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from sempar.execution.sqlite import Column
-from sempar.execution.sqlite_contents import Contents
+from sempar.execution.base import Column
+from sempar.execution.sql.contents import Contents
 from sempar.languages.sql.tokens import fold
 from sempar.reading.stems import stems
 from sempar.rerank.sql_binding import Binding

@@ -9,10 +9,11 @@ from sempar.data.text import name_of
 from sempar.errors import SemparError
 from sempar.progress import log
 from sempar.records import CandidateList
+from sempar.registry import Registry
 
 __all__ = ["FORMATS", "convert"]
 
-FORMATS: dict[str, Callable[[Inputs], list[CandidateList]]] = {
+_READERS: dict[str, Callable[[Inputs], list[CandidateList]]] = {
     "moses": bars.read_moses,
     "marian": bars.read_marian,
     "travatar": bars.read_travatar,
@@ -21,6 +22,7 @@ FORMATS: dict[str, Callable[[Inputs], list[CandidateList]]] = {
     "openai": openai.read,
     "humaneval": humaneval.read,
 }
+FORMATS = Registry("format", _READERS)
 
 
 def convert(
@@ -36,12 +38,10 @@ def convert(
     `utterances` and `references` have a line for each input, or are JSON Lines with ids.
     `n`, the number of candidates for each input, is for `opennmt` alone.
     """
-    if format.lower() not in FORMATS:
-        raise SemparError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
+    read = FORMATS[format.lower()]
     if n is not None and format.lower() != "opennmt":
         raise SemparError(f"--n is only for opennmt: a {format} file says itself which lines belong together")
-    inputs = Inputs(path, read_side(utterances, "utterance"), read_side(references, "reference"), n)
-    lists = FORMATS[format.lower()](inputs)
+    lists = read(Inputs(path, read_side(utterances, "utterance"), read_side(references, "reference"), n))
     if not lists:
         raise SemparError(f"{name_of(path)}: the file holds no {format} output")
     if not any(each.utterance for each in lists):

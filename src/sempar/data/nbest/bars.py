@@ -1,5 +1,6 @@
 """Moses, cdec, Travatar and Marian: fields between `|||`."""
 
+import html
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,30 +14,16 @@ from sempar.records import Candidate, CandidateList
 # Spaces are optional, so in a longer run of bars the first one or two belong to the text.
 _BARS = re.compile(r"\|\|\|(?=(?:\|\|\|){0,3}(?!\|))")
 _SEGMENT_MARK = re.compile(r"(?<!\S)\|\d+-\d+\|(?: |$)")
-_ENTITIES = {
-    "&amp;": "&",
-    "&#124;": "|",
-    "&bar;": "|",
-    "&lt;": "<",
-    "&gt;": ">",
-    "&apos;": "'",
-    "&quot;": '"',
-    "&#91;": "[",
-    "&#93;": "]",
-}
-_ENTITY = re.compile("|".join(_ENTITIES))
+_ENTITY = re.compile("&(?:amp|bar|lt|gt|apos|quot|#124|#91|#93);")
 
 
 def read_moses(inputs: Inputs) -> list[CandidateList]:
-    def build(origin: str, text: str, features: str, total: str, *more: str) -> Candidate:
-        return candidate(text, number(total, origin), _features(features, origin), fields=list(more))
-
-    return _read(inputs, "id ||| text ||| features ||| total", build)
+    return _read(inputs, "id ||| text ||| features ||| total", _candidate)
 
 
 def read_travatar(inputs: Inputs) -> list[CandidateList]:
     def build(origin: str, text: str, total: str, features: str, *more: str) -> Candidate:
-        return candidate(text, number(total, origin), _features(features, origin), fields=list(more))
+        return _candidate(origin, text, features, total, *more)
 
     return _read(inputs, "id ||| text ||| total ||| features", build)
 
@@ -50,6 +37,10 @@ def read_marian(inputs: Inputs) -> list[CandidateList]:
         return candidate(text, score, {**features, "total": total}, fields=more)
 
     return _read(inputs, "id ||| text ||| features ||| total", build)
+
+
+def _candidate(origin: str, text: str, features: str, total: str, *more: str) -> Candidate:
+    return candidate(text, number(total, origin), _features(features, origin), fields=list(more))
 
 
 def _read(inputs: Inputs, layout: str, build: Callable[..., Candidate]) -> list[CandidateList]:
@@ -77,8 +68,8 @@ def _read(inputs: Inputs, layout: str, build: Callable[..., Candidate]) -> list[
 
 
 def _unescaped(text: str) -> str:
-    """Not `html.unescape`, which would also change code such as `a&copy`."""
-    return _ENTITY.sub(lambda entity: _ENTITIES[entity[0]], text)
+    """Only the entities of Moses: unescaping all of them would also change code such as `a&copy`."""
+    return _ENTITY.sub(lambda entity: "|" if entity[0] == "&bar;" else html.unescape(entity[0]), text)
 
 
 def _features(text: str, origin: str) -> dict[str, float]:

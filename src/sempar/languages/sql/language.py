@@ -22,7 +22,7 @@ from sempar.languages.sql.query import quiet_sqlglot, read_query
 from sempar.languages.sql.slots import Filler
 from sempar.languages.sql.tokens import NUMBER, QUOTES, fold, lexemes, spell_name
 from sempar.languages.sql.trees import tree_of
-from sempar.languages.sql.values import Knowledge, Values, is_slot
+from sempar.languages.sql.values import StoredValues, Values, is_slot
 from sempar.reading.lexicon import Entry
 from sempar.records import Example
 from sempar.settings import explain
@@ -38,10 +38,10 @@ class Sql(Language):
 
     def __init__(self, grammar: Grammar | None = None) -> None:
         super().__init__(grammar)
-        self._values = Values(Knowledge(), {})
+        self._values = Values(StoredValues(), {})
 
     def store(self) -> Mapping[str, Any]:
-        return self._values.knowledge.model_dump(mode="json")
+        return self._values.stored.model_dump(mode="json")
 
     @classmethod
     def restore(cls, grammar: Grammar, stored: Mapping[str, Any]) -> Self:
@@ -49,7 +49,7 @@ class Sql(Language):
         if not grammar.constructors.items() <= Grammar(ASDL).constructors.items():
             raise SemparError("the model's grammar of SQL is not this sempar's: train it again")
         try:
-            self._values = Values(Knowledge.model_validate(stored), {})
+            self._values = Values(StoredValues.model_validate(stored), {})
         except ValidationError as error:
             raise SemparError(f"the model is damaged: {explain(error)}") from None
         return self
@@ -66,10 +66,10 @@ class Sql(Language):
         _, tree, fault = _reading(program)
         if tree is None:
             raise ProgramError(fault)
-        return self._filler(slots).hide_in_tree(tree) if slots else tree
+        return self._filler(slots, hides=True).tree(tree) if slots else tree
 
     def unparse(self, tree: Tree, slots: Slots = NO_SLOTS) -> str:
-        return print_tree(self._filler(slots).restore_in_tree(tree) if slots else tree)
+        return print_tree(self._filler(slots, hides=False).tree(tree) if slots else tree)
 
     def accepts(self, primitive: str, token: str, slots: Slots = NO_SLOTS) -> bool:
         if is_slot(token):
@@ -84,10 +84,10 @@ class Sql(Language):
 
     def tokens(self, program: str, slots: Slots = NO_SLOTS) -> list[str]:
         tokens = sql_tokens.split(program)
-        return self._filler(slots).hide_in_tokens(tokens) if slots else tokens
+        return list(self._filler(slots, hides=True).tokens(tokens)) if slots else tokens
 
     def join(self, tokens: Sequence[str], slots: Slots = NO_SLOTS) -> str:
-        return sql_tokens.join(self._filler(slots).restore_in_tokens(tokens) if slots else tokens)
+        return sql_tokens.join(list(self._filler(slots, hides=False).tokens(tokens)) if slots else tokens)
 
     def read(self, utterance: str) -> Utterance:
         return self._values.read(utterance)
@@ -114,8 +114,8 @@ class Sql(Language):
             fold(word) if before == "like" and word[0] in QUOTES else word for before, word in words
         )
 
-    def _filler(self, slots: Slots) -> Filler:
-        return Filler(slots, self._values.columns)
+    def _filler(self, slots: Slots, hides: bool) -> Filler:
+        return Filler(slots, self._values.columns, hides)
 
 
 class _Reading(NamedTuple):

@@ -1,6 +1,6 @@
 """Hiding an utterance's literals in a query behind their slots, and putting them back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from sempar.grammar import Grammar, Tree, Value
 from sempar.languages.base import Slots
@@ -11,8 +11,6 @@ from sempar.languages.sql.values import Literal, TypedColumn
 _CONSTRUCTORS = Grammar(ASDL).constructors
 _LIKE = ("like", "Like", "NotLike", "LikeEscape")
 
-Rewrite = Callable[[Sequence[str]], list[str]]
-
 
 class Filler:
     """Works through one query in order, since the column last named decides how a slot is spelt.
@@ -20,25 +18,15 @@ class Filler:
     "mount whitney" is `'whitney'` after `mountain_name =`, and `'mount whitney'` after `highest_point =`.
     """
 
-    def __init__(self, slots: Slots, columns: Mapping[str, Sequence[TypedColumn]]) -> None:
+    def __init__(self, slots: Slots, columns: Mapping[str, Sequence[TypedColumn]], hides: bool) -> None:
         self._slots, self._columns = slots, columns
+        self._text = self._hide_text if hides else self._restore_text
+        self._number = self._hide_number if hides else self._restore_number
         self._tables: set[str] = set()
         self._qualifier = self._column = ""
         self._in_pattern = False
 
-    def hide_in_tree(self, tree: Tree) -> Tree:
-        return self._rewrite_tree(tree, self._hide_text, self._hide_number)
-
-    def restore_in_tree(self, tree: Tree) -> Tree:
-        return self._rewrite_tree(tree, self._restore_text, self._restore_number)
-
-    def hide_in_tokens(self, tokens: Sequence[str]) -> list[str]:
-        return list(self._rewrite_tokens(tokens, self._hide_text, self._hide_number))
-
-    def restore_in_tokens(self, tokens: Sequence[str]) -> list[str]:
-        return list(self._rewrite_tokens(tokens, self._restore_text, self._restore_number))
-
-    def _rewrite_tree(self, tree: Tree, text: Rewrite, number: Callable[[str], str]) -> Tree:
+    def tree(self, tree: Tree) -> Tree:
         name, outside = tree.constructor, self._in_pattern
         self._in_pattern = name in _LIKE or (outside and name in ("String", "DoubleQuoted", "Concatenate"))
         match tree:
@@ -51,30 +39,26 @@ class Filler:
         fields: list[tuple[Value, ...]] = []
         for field, values in zip(_CONSTRUCTORS[name].fields, tree.fields, strict=True):
             if field.type == "piece":
-                fields.append(tuple(text(list(map(str, values)))))
+                fields.append(tuple(self._text(list(map(str, values)))))
             elif field.type == "number":
-                fields.append((number(str(values[0])),))
+                fields.append((self._number(str(values[0])),))
             else:
-                fields.append(
-                    tuple(self._rewrite_tree(x, text, number) if isinstance(x, Tree) else x for x in values)
-                )
+                fields.append(tuple(self.tree(x) if isinstance(x, Tree) else x for x in values))
         self._in_pattern = outside
         return Tree(name, tuple(fields))
 
-    def _rewrite_tokens(
-        self, tokens: Sequence[str], text: Rewrite, number: Callable[[str], str]
-    ) -> Iterator[str]:
+    def tokens(self, tokens: Sequence[str]) -> Iterator[str]:
         self._tables = set(tokens)
         stream, earlier, last = iter(tokens), "", ""
         for token in stream:
             if token in QUOTES:
                 self._in_pattern = last in _LIKE
                 pieces = [token if piece == token * 2 else piece for piece in iter(stream.__next__, token)]
-                yield from (token, *(piece.replace(token, token * 2) for piece in text(pieces)), token)
+                yield from (token, *(piece.replace(token, token * 2) for piece in self._text(pieces)), token)
             else:
                 if token.strip("`") in self._columns:
                     self._qualifier, self._column = earlier if last == "." else "", token.strip("`")
-                yield number(token)
+                yield self._number(token)
             earlier, last = last, token
 
     def _hide_text(self, pieces: Sequence[str]) -> list[str]:
@@ -96,9 +80,8 @@ class Filler:
         return [piece for part in parts for piece in part]
 
     def _hide_number(self, token: str) -> str:
-        return next(
-            (name for name, text in self._slots.items() if text == token and NUMBER.fullmatch(text)), token
-        )
+        names = (name for name, text in self._slots.items() if text == token and NUMBER.fullmatch(text))
+        return next(names, token)
 
     def _restore_number(self, token: str) -> str:
         return str(self._slots.get(token, token))

@@ -9,6 +9,8 @@ needs no word for each mixture of types and each place in the utterance.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 from sempar.languages.base import Columns, Utterance
@@ -26,7 +28,7 @@ def is_slot(token: str) -> bool:
     return _SLOT.fullmatch(token) is not None
 
 
-class Knowledge(Settings):
+class StoredValues(Settings):
     """What a model keeps. The values themselves are read from the database each time.
 
     `types` is by table and column. `ordinary` has the values that training utterances used as plain words.
@@ -66,35 +68,29 @@ class Literal(str):
 class Values:
     """The values that utterances may name. `columns` has the typed columns by their bare names."""
 
-    def __init__(self, knowledge: Knowledge, columns: Columns) -> None:
-        self.knowledge = knowledge
+    def __init__(self, stored: StoredValues, columns: Columns) -> None:
+        self.stored = stored
         self.columns: dict[str, list[TypedColumn]] = {}
-        for table, types in knowledge.types.items():
+        for table, types in stored.types.items():
             for name, kind in types.items():
                 self.columns.setdefault(name, []).append(TypedColumn(table, name, kind))
         held = [
-            Entry(value, value, knowledge.types[table][name], f"{table}.{name}")
+            Entry(value, value, stored.types[table][name], f"{table}.{name}")
             for (table, name), values in columns.items()
             for value in values
         ]
         names = [name.replace("_", " ") for column in columns for name in column]
-        self._matcher = Matcher(list(self._typed_lexicon(held)), held, [*knowledge.ordinary, *names])
+        self._matcher = Matcher(self._typed_lexicon(held), held).with_ordinary([*stored.ordinary, *names])
 
     def updated(self, columns: Columns, lexicon: Sequence[Entry], pairs: Sequence[Example]) -> "Values":
-        """Types that are known stay, so that new rows cannot change the words that a network has learnt."""
-        columns = {(fold(table), fold(name)): values for (table, name), values in columns.items()}
-        types = {table: dict(known) for table, known in self.knowledge.types.items()}
-        for (table, name), kind in _induce_types(columns, types).items():
-            types.setdefault(table, {})[name] = kind
-        knowledge = Knowledge(
-            lexicon=tuple(lexicon) or self.knowledge.lexicon, types=types, ordinary=self.knowledge.ordinary
-        )
-        values = Values(knowledge, columns)
-        if ordinary := values._ordinary(pairs):
-            return Values(
-                knowledge.model_copy(update={"ordinary": (*knowledge.ordinary, *ordinary)}), columns
-            )
-        return values
+        """A copy with these values, and with the ordinary phrases of `pairs` too."""
+        stored = self.stored.model_copy(update={"lexicon": tuple(lexicon) or self.stored.lexicon})
+        held = tuple(((fold(table), fold(name)), tuple(values)) for (table, name), values in columns.items())
+        other = copy(_indexed(stored.model_dump_json(), held))
+        ordinary = other._ordinary(pairs)
+        other.stored = other.stored.model_copy(update={"ordinary": (*stored.ordinary, *ordinary)})
+        other._matcher = other._matcher.with_ordinary(ordinary)
+        return other
 
     def read(self, utterance: str) -> Utterance:
         words: list[Word] = []
@@ -118,12 +114,12 @@ class Values:
 
     def _typed_lexicon(self, held: Sequence[Entry]) -> Iterator[Entry]:
         """An entry takes the type of the column that it names, or else of those that hold its value."""
-        wanted = {entry.value for entry in self.knowledge.lexicon if not entry.type}
+        wanted = {entry.value for entry in self.stored.lexicon if not entry.type}
         holders = defaultdict(list)
         for entry in held:
             if entry.value in wanted:
                 holders[entry.value].append(entry.type)
-        for entry in self.knowledge.lexicon:
+        for entry in self.stored.lexicon:
             table, _, name = fold(entry.type).rpartition(".")
             types = [column.type for column in self.columns.get(name, ()) if table in ("", column.table)]
             for kind in dict.fromkeys(types or (() if entry.type else holders[entry.value]) or [entry.type]):
@@ -146,9 +142,19 @@ class Values:
         return sorted(phrase for phrase, count in seen.items() if count > 1 and 4 * used[phrase] < count)
 
 
-def _induce_types(columns: Columns, known: Mapping[str, Mapping[str, str]]) -> dict[tuple[str, str], str]:
-    """A column takes the type of a larger one that holds most of its values, and else founds its own."""
-    types: dict[tuple[str, str], str] = {}
+@lru_cache(maxsize=1)
+def _indexed(stored_json: str, held: tuple[tuple[tuple[str, str], tuple[str, ...]], ...]) -> Values:
+    """Indexing is slow, and each fold of the pairs asks for the same index."""
+    stored, columns = StoredValues.model_validate_json(stored_json), dict(held)
+    return Values(stored.model_copy(update={"types": _induce_types(columns, stored.types)}), columns)
+
+
+def _induce_types(columns: Columns, known: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, str]]:
+    """A column takes the type of a larger one that holds most of its values, and else founds its own.
+
+    Types that are `known` stay, so that new rows cannot change the words that a network has learnt.
+    """
+    types = {table: dict(kinds) for table, kinds in known.items()}
     holders: dict[str, list[str]] = defaultdict(list)
     for table, name in sorted(columns, key=lambda column: (-len(columns[column]), column)):
         if not (values := columns[table, name]):
@@ -156,7 +162,7 @@ def _induce_types(columns: Columns, known: Mapping[str, Mapping[str, str]]) -> d
         shared = Counter(kind for value in values for kind in holders.get(value.casefold(), ()))
         kind, count = shared.most_common(1)[0] if shared else ("", 0)
         kind = known.get(table, {}).get(name) or (kind if 2 * count > len(values) else f"{table}.{name}")
-        types[table, name] = kind
+        types.setdefault(table, {})[name] = kind
         for value in values:
             if kind not in holders[value.casefold()]:
                 holders[value.casefold()].append(kind)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from sempar.errors import ProgramError
-from sempar.execution.sqlite import SqliteExecutor
-from sempar.execution.sqlite_contents import Contents
+from sempar.execution.sql.contents import Contents
+from sempar.execution.sql.executor import SqlExecutor
 from sempar.reading.stems import stems
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
@@ -33,9 +33,9 @@ class Schema(Feature):
     executes = True
 
     def score_list(self, candidates: CandidateList) -> Columns:
-        if not isinstance(self.context.executor, SqliteExecutor):
+        if not isinstance(self.context.executor, SqlExecutor):
             return {}
-        question = _Question(candidates.utterance, Contents(self.context.executor, candidates.database))
+        question = _Question(candidates.utterance, self.context.executor.contents(candidates.database))
         return tabulate([f"schema_{name}" for name in _Row._fields], candidates.programs, question.measure)
 
 

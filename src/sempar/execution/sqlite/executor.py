@@ -1,44 +1,32 @@
 """Running SQL on SQLite databases: read-only, and within limits."""
 
+# ruff: noqa: PTH112, PTH113 (pathlib's tests raise on an overlong name)
 import os
-from collections.abc import Hashable, Mapping
-from functools import lru_cache
-from itertools import pairwise
+import re
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from sempar.errors import ProgramError, SemparError
-from sempar.execution.base import Executor, Result
-from sempar.execution.rows import fingerprint, same_rows
-from sempar.execution.sqlite_process import Limits, SqliteProcess
-from sempar.execution.sqlite_values import read_values
+from sempar.execution.base import Column, Result, Schema
+from sempar.execution.sql.contents import Contents
+from sempar.execution.sql.executor import SqlExecutor
+from sempar.execution.sqlite.process import Limits, SqliteProcess
+from sempar.execution.sqlite.values import read_values
 from sempar.languages.base import Columns, check_length
 from sempar.languages.sql.tokens import QUERY_WORDS, fold, lexemes, quote
 
-__all__ = ["Column", "Limits", "Schema", "SqliteExecutor"]
-
 _TABLES = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+_NUMBER = re.compile(r"[0-9]*\.?[0-9]+")
+_IS_NUMBER = "typeof(v) != 'text' OR v NOT GLOB '*[^0-9.+-]*'"
 
 
-class Column(NamedTuple):
-    """A column and its table, spelt as they were declared, and the tables that it is a foreign key to."""
-
-    table: str
-    name: str
-    refers_to: frozenset[str] = frozenset()
-
-
-Schema = Mapping[str, Mapping[str, Column]]
-"""The columns of each table and view, by their names in lower case."""
-
-
-class SqliteExecutor(Executor):
+class SqliteExecutor(SqlExecutor):
     """Results are cached, so a database should not change while its executor is in use."""
 
     def __init__(self, database: Path, limits: Limits | None = None) -> None:
         self.path = Path(os.path.realpath(database))
-        self._is_folder = os.path.isdir(self.path)  # noqa: PTH112 (pathlib's raises on an overlong name)
-        if not self._is_folder and not _is_file(self.path):
+        self._is_folder = os.path.isdir(self.path)
+        if not self._is_folder and not os.path.isfile(self.path):
             raise SemparError(f"{database}: no such database file or folder")
         self._process = SqliteProcess(limits or Limits())
         self._open = lru_cache(maxsize=256)(self._read)
@@ -55,29 +43,25 @@ class SqliteExecutor(Executor):
             return Result(error="it is not a query")
         return self._process.ask(path, program)
 
-    def matches(self, result: Result, reference: Result, reference_program: str) -> bool:
-        if result.failed or reference.failed or len(result.answer) != len(reference.answer):
-            return False
-        ordered = ("order", "by") in pairwise(lexemes(reference_program))
-        return same_rows(result.answer, reference.answer, ordered)
-
-    def signature(self, result: Result) -> Hashable:
-        return object() if result.failed else fingerprint(result.answer)
-
     def schema(self, database: str | None = None) -> Schema:
         return self._open(database if self._is_folder else None)[1]
 
-    def names(self, database: str | None = None) -> tuple[str, ...]:
-        columns = (column for table in self.schema(database).values() for column in table.values())
-        return tuple(dict.fromkeys(name for column in columns for name in (column.table, column.name)))
+    def contents(self, database: str | None = None) -> Contents:
+        return Contents(self.schema(database), partial(self.run, database=database), _IS_NUMBER)
+
+    def contains(self, value: str, database: str | None = None) -> bool:
+        # `IN` converts nothing, and columns hold numbers as text and the other way round.
+        spellings = [quote(value, "'"), *([value] if _NUMBER.fullmatch(value) else [])]
+        for table, columns in self.schema(database).items():
+            names = ", ".join(quote(column.name) for column in columns.values())
+            test = " OR ".join(f"{each} IN ({names})" for each in spellings)
+            if self.run(f"SELECT 1 FROM {quote(table)} WHERE {test} LIMIT 1", database).answer:
+                return True
+        return False
 
     def values(self) -> Columns:
         """A folder gives none: an utterance is read before it is known which database it is about."""
-        return (
-            {}
-            if self._is_folder
-            else read_values(lambda query: self._process.ask(self.path, query, trusted=True))
-        )
+        return {} if self._is_folder else read_values(partial(self._process.ask, self.path, trusted=True))
 
     def close(self) -> None:
         """Ends the worker process now. It also ends with the executor, and with Python."""
@@ -109,10 +93,6 @@ class SqliteExecutor(Executor):
         if name in ("", ".", "..") or any(sign in name for sign in "/\\:\0"):
             raise SemparError(f"{name!r} is not a database's name: it must not be a path")
         for path in (self.path / name / f"{name}.sqlite", self.path / f"{name}.sqlite"):
-            if _is_file(path):
+            if os.path.isfile(path):
                 return Path(os.path.realpath(path))
         raise SemparError(f"{self.path} has no database {name!r}: no {name}/{name}.sqlite or {name}.sqlite")
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113

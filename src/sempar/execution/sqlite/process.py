@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sempar.execution.base import Result
 
-_WORKER = Path(__file__).with_name("sqlite_worker.py")
+_WORKER = Path(__file__).with_name("worker.py")
 _CACHE_BYTES = 32 * 2**20
 _ENTRY_BYTES = 1500  # Charged for each entry, which bounds their number too.
 
@@ -74,9 +74,8 @@ class SqliteProcess:
             return marshal.load(self._worker.stdout)
         except (EOFError, OSError):
             self.close()
-            return marshal.dumps(
-                ((), f"it ran for more than {self.limits.seconds:g} s, or brought SQLite down")
-            )
+            error = f"it ran for more than {self.limits.seconds:g} s, or brought SQLite down"
+            return marshal.dumps(((), error))
         except BaseException:  # After Ctrl-C, the unread reply would be taken for the next query's.
             self.close()
             raise

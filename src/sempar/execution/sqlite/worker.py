@@ -60,9 +60,8 @@ class Worker:
         except MemoryError:
             return (), f"it needs more than {self.memory_bytes:,} bytes of memory"
         except (sqlite3.Error, OSError, ValueError) as error:
-            return (), f"it ran for more than {self.seconds:g} s" if str(error) == "interrupted" else str(
-                error
-            )
+            late = str(error) == "interrupted"
+            return (), f"it ran for more than {self.seconds:g} s" if late else str(error)
 
     def _fetch(self, cursor: sqlite3.Cursor) -> tuple[tuple, str | None]:
         rows, size = [], 0
