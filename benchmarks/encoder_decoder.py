@@ -5,13 +5,14 @@ import json
 
 import sempar
 from sempar.cli.options import settings_of
+from sempar.component import Context, TrainingData
 from sempar.data.dataset import load_dataset
+from sempar.generators.parser import Parser
+from sempar.generators.pool import Pool
 from sempar.languages import get_language
 from sempar.model.inputs import requests_for
-from sempar.model.model import propose
 from sempar.model.recipe import load_recipe
 from sempar.nn.run import Run
-from sempar.parsers.parser import Parser
 
 
 def main() -> None:
@@ -22,8 +23,10 @@ def main() -> None:
     given = arguments.parse_args()
     settings = settings_of([f"parser.{setting}" for setting in given.settings])
     options, data = load_recipe(given.recipe, settings=settings).parser, load_dataset("geoquery")
-    parser = Parser.train(get_language("geoquery"), options, data.train, Run(given.seed))
-    lists = propose(parser.language, parser.propose, requests_for(data.dev))
+    parser = Parser.train(
+        Context(get_language("geoquery")), options, TrainingData(data.train, run=Run(given.seed))
+    )
+    lists = Pool(parser.language, {"parser": parser}).propose(requests_for(data.dev))
     figures = {
         metric: sempar.evaluate(lists, language="geoquery", database=data.database, metric=metric).first
         for metric in ("exact", "token", "execution")

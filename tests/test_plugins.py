@@ -10,12 +10,14 @@ import sempar
 from sempar import SemparError, registry
 from sempar.grammar import Grammar
 from sempar.languages import get_language, restore_language
-from sempar.plugins import installed
-from sempar.rerank.features import feature_names, get_feature
+from sempar.registry import installed
+from sempar.rerank.features import FEATURES
 
+get_feature = FEATURES.__getitem__
 GUIDE = (Path(__file__).parents[1] / "docs" / "extending.md").read_text()
 MODULES = {
     "sempar_shell": re.search(r"```python\n# sempar_shell.py\n(.*?)```", GUIDE, re.S)[1],
+    "sempar_nearest": re.search(r"```python\n# sempar_nearest.py\n(.*?)```", GUIDE, re.S)[1],
     "shell_faults": "from sempar.extend import *\nclass Nameless(Text): pass\nclass Part(Language): pass\n",
     "shell_crash": "import a_library_that_is_missing\n",
 }
@@ -27,6 +29,8 @@ crash = shell_crash:Crash
 nameless = shell_faults:Nameless
 partial = shell_faults:Part
 twice = sempar_shell:Shell
+[sempar.generators]
+nearest = sempar_nearest:Nearest
 [sempar.features]
 flags = sempar_shell:Flags
 score = shell_crash:Score
@@ -84,10 +88,25 @@ def test_a_model_uses_plugins_and_says_when_they_are_gone(uninstall, tmp_path):
         restore_language("shell", get_language("text").grammar, {})
 
 
+@pytest.mark.parametrize("name", ["parser", "near"])
+def test_the_guides_generator_trains_alone_or_beside_a_parser(uninstall, name, toy_pairs, tmp_path):
+    recipe = tmp_path / "recipe.toml"
+    beside = "[parser]\nepochs = 1\nhidden = 8\n[pool.near]"
+    recipe.write_text(f"{'[parser]' if name == 'parser' else beside}\nkind = 'nearest'\nbeam = 2")
+    sempar.train(toy_pairs, language="lambda", recipe=recipe).save(tmp_path / "model")
+    listed = sempar.load(tmp_path / "model").parse("what's the height of bree")
+    assert "( height bree )" in [each.program for each in listed if name in each.proposed_by]
+
+
+def test_a_feature_cannot_take_the_parsers_name(uninstall, toy_pairs):
+    with pytest.raises(SemparError, match="and not 'parser'"):
+        sempar.train(toy_pairs, language="lambda", settings={"features.parser": True})
+
+
 def test_built_in_names_win_and_listing_imports_nothing(uninstall):
     assert get_language("python").is_valid("x = 1")
     assert get_feature("score").__module__ == "sempar.rerank.features.score"
-    assert feature_names().count("score") == feature_names().count("flags") == 1
+    assert [*FEATURES].count("score") == [*FEATURES].count("flags") == 1
     with pytest.raises(SemparError, match=r"unknown language 'bash': choose from .*shell"):
         get_language("bash")
     assert not sys.modules.keys() & MODULES
@@ -103,7 +122,6 @@ def test_built_in_names_win_and_listing_imports_nothing(uninstall):
         (get_feature, "absent", "AttributeError"),
         (get_feature, "wrong", "not a subclass of sempar.extend.Feature"),
         (get_feature, "my-flags", "letters, digits and underscores"),
-        (get_feature, "parser", "keeps its parser"),
     ],
 )
 def test_a_broken_plugin_is_explained(uninstall, get, name, cause):

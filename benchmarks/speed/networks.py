@@ -9,14 +9,15 @@ import torch
 
 import sempar
 from benchmarks.speed.clock import gflop, product_rates, seconds, threads
+from sempar.component import Context, TrainingData
 from sempar.data.dataset import load_dataset
+from sempar.generators.parser import Parser
 from sempar.languages import get_language
 from sempar.model.recipe import load_recipe
 from sempar.nn.batch import by_length
 from sempar.nn.run import Run
 from sempar.nn.training.loop import Task, fit
-from sempar.parsers.parser import Parser
-from sempar.records import Example
+from sempar.records import Example, Request
 from tests.plain import allowed_symbols, plain_log_probability, plain_search
 
 _TRAINED_ON, _SEARCHED, _COUNTED, _PLAIN = 2000, 500, 128, 40
@@ -30,7 +31,7 @@ def _some(items: Sequence, count: int) -> list:
 def parser(folder: str) -> dict:
     """Training comes last, since it changes the weights."""
     model = sempar.load(folder)
-    data = load_dataset(model.card.benchmark)
+    data = load_dataset(model.metadata.benchmark)
     utterances = [example.utterance for example in _some(data.test, _SEARCHED)]
     valid = [example for example in data.train if model.context.language.is_valid(example.program)]
     return {
@@ -43,7 +44,7 @@ def _search(parser: Parser, utterances: list[str]) -> dict:
     """Utterances a second. With printing, it is from text to distinct programs, with cold caches."""
     transducer, limits = parser.transducer, (parser.options.beam, parser.options.max_actions)
     with threads(2):
-        printing = seconds(lambda: parser.propose(utterances))
+        printing = seconds(lambda: parser.propose([*map(Request, utterances)], parser.options.beam))
     texts = [parser.language.read(utterance) for utterance in utterances]
     one = seconds(lambda: transducer.search(texts, *limits), 3)
     with threads(2):
@@ -99,7 +100,7 @@ def _training(parser: Parser, examples: list[Example]) -> dict:
 def latency(folder: str) -> dict:
     """Milliseconds to parse and rerank one test utterance that the process has not seen."""
     model = sempar.load(folder)
-    distinct = sorted({example.utterance for example in load_dataset(model.card.benchmark).test})
+    distinct = sorted({example.utterance for example in load_dataset(model.metadata.benchmark).test})
     first, *utterances = _some(distinct, 301)
     model.parse(first)
     figures = {}
@@ -116,7 +117,7 @@ def epochs() -> dict:
 
     def epoch(recipe: str, batch_size: int) -> float:
         options = load_recipe(recipe, settings={"parser.batch_size": batch_size, "parser.epochs": 5}).parser
-        curve = Parser.train(language, options, pairs, Run()).transducer.curve
+        curve = Parser.train(Context(language), options, TrainingData(pairs)).transducer.curve
         return statistics.median(each["seconds"] for each in curve)
 
     return {

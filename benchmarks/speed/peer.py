@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 
 from benchmarks.speed.clock import seconds
+from sempar.component import Context, TrainingData
 from sempar.data.dataset import load_dataset
+from sempar.generators.options import ParserOptions
+from sempar.generators.parser import Parser
 from sempar.languages import get_language
-from sempar.nn.run import Run
-from sempar.parsers.options import ParserOptions
-from sempar.parsers.parser import Parser
 
 _HERE = Path(__file__).parent
 _ENVIRONMENT = Path("runs/peer")
@@ -39,7 +39,7 @@ def compare() -> dict:
     }
     theirs = subprocess.check_output([python, "-I", _HERE / "joey.py"], input=json.dumps(job), text=True)
     options = ParserOptions(kind="sequence", copying=False, min_count=1, **_SETTINGS)
-    ours = Parser.train(language, options, data.train, Run()).transducer
+    ours = Parser.train(Context(language), options, TrainingData(data.train)).transducer
     searching = seconds(lambda: ours.search(texts, options.beam, options.max_actions), 3)
     return {
         "sempar": {

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from sempar.experiments.reproduction import reproduce
     from sempar.model.evaluation import evaluate
     from sempar.model.model import Model, load
-    from sempar.model.training import train
-    from sempar.model.tuning import tune
+    from sempar.training.from_lists import tune
+    from sempar.training.from_pairs import train
     from sempar.web.report import write_report
 
 __all__ = [
@@ -37,8 +37,8 @@ _MODULES = {
     "load": "model.model",
     "load_dataset": "data.dataset",
     "reproduce": "experiments.reproduction",
-    "train": "model.training",
-    "tune": "model.tuning",
+    "train": "training.from_pairs",
+    "tune": "training.from_lists",
     "write_report": "web.report",
 }
 

@@ -21,11 +21,11 @@ _heading = ContextVar("heading", default="")
 Outcome = TypeVar("Outcome")
 
 
-def headed(heading: str, job: Callable[[], Outcome]) -> Outcome:
+def headed(heading: str, job: Callable[..., Outcome], *arguments: object) -> Outcome:
     """Runs the job with a heading before its bars' titles, which tells them from those of jobs like it."""
     context = copy_context()
     context.run(_heading.set, f"{heading}: ")
-    return context.run(job)
+    return context.run(job, *arguments)
 
 
 @contextmanager

@@ -1,8 +1,8 @@
-"""The values that pass between the parts: pairs, candidates and candidate lists."""
+"""The values that pass between the parts: requests, pairs, candidates and candidate lists."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 from sempar.errors import SemparError
 
@@ -30,6 +30,7 @@ class Candidate:
 
     Reranking sets `index` (the original position), `features` and `rerank_score`.
     `extra` holds the keys of a candidate file that sempar does not know.
+    `proposed_by` names the model's generators that proposed it.
     """
 
     program: str
@@ -38,6 +39,17 @@ class Candidate:
     index: int | None = None
     rerank_score: float | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
+    proposed_by: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """An utterance and what came with it: its database's name, its tests, and anyone's own candidates."""
+
+    utterance: str
+    database: str | None = None
+    tests: tuple[str, ...] = ()
+    candidates: tuple[Candidate, ...] = ()
 
 
 class Alignment(NamedTuple):
@@ -65,6 +77,27 @@ class CandidateList:
     @property
     def programs(self) -> list[str]:
         return [candidate.program for candidate in self.candidates]
+
+    @property
+    def tests(self) -> tuple[str, ...]:
+        """The record's `tests`: statements that a right program passes."""
+        tests = self.extra.get("tests")
+        return (
+            tuple(test for test in tests if isinstance(test, str)) if isinstance(tests, list | tuple) else ()
+        )
+
+    @property
+    def request(self) -> Request:
+        return Request(self.utterance, self.database, self.tests, self.without_answers().candidates)
+
+    def without_answers(self) -> Self:
+        """The request and its candidates, with no reference nor any other key that might give it away."""
+        candidates = (Candidate(c.program, c.score, c.features, proposed_by=c.proposed_by) for c in self)
+        extra = {"tests": self.tests} if self.tests else {}
+        return type(self)(self.utterance, tuple(candidates), database=self.database, extra=extra)
+
+    def with_scores(self, scores: Sequence[float | None]) -> Self:
+        return replace(self, candidates=tuple(replace(c, score=x) for c, x in zip(self, scores, strict=True)))
 
     def __getitem__(self, index: Any) -> Any:
         return self.candidates[index]

@@ -26,9 +26,9 @@ class Registry(Generic[Part]):
         self._parts = dict(parts)
         self._loaders: dict[str, Callable[[], Part]] = {}
 
-    def lazy(self, name: str) -> Callable[[Callable[[], Part]], None]:
+    def lazy(self, name: str) -> Callable[[Callable[[], Part]], Callable[[], Part]]:
         """Decorates a function that imports a part, so that only its users wait for a large library."""
-        return lambda loader: self._loaders.update({name: loader})
+        return lambda loader: self._loaders.setdefault(name, loader)
 
     def __iter__(self) -> Iterator[str]:
         """The names. Nothing is imported."""

@@ -96,10 +96,13 @@ def test_the_command_prints_the_table(experiment, table, cache, tmp_path):
 
 
 def test_finished_seeds_are_kept_for_the_same_inputs_only(experiment, table, cache, monkeypatch):
-    def refuse(plans, *_):
-        raise InterruptedError(list(plans))
+    def refuse(seeds, *_):
+        if seeds:
+            raise InterruptedError(seeds)
+        return []
 
-    monkeypatch.setattr(reproduction, "_scored", refuse)
+    monkeypatch.setattr(reproduction, "_scored", lambda plan, _: plan.setup.run.seed)
+    monkeypatch.setattr(reproduction, "run_all", refuse)
     assert sempar.reproduce(**experiment, test=TEST, seeds=2, cache=cache) == table
     assert not list(cache.rglob("*.checkpoint"))
     for change, seeds in [

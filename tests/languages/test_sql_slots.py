@@ -12,7 +12,7 @@ import sempar
 from sempar.errors import SemparError
 from sempar.execution.sqlite import values as sqlite_values
 from sempar.languages import get_language, restore_language
-from sempar.model.inputs import context_of
+from sempar.model.inputs import context_of, taught
 from sempar.records import Example
 
 TABLES = {
@@ -136,7 +136,7 @@ def test_training_pairs_show_which_values_are_plain_words(database):
     pairs = [
         Example(f"the high point of {x}", f"SELECT 1 FROM state WHERE name = '{x}'") for x in ["Kansas"] * 2
     ]
-    sql = context_of(get_language("sql"), database, pairs=pairs).language
+    sql = taught(context_of(get_language("sql"), database), pairs)
     assert (
         shown(sql, "high point of kansas or High Point")
         == "high point of state [Kansas] or city [High Point]"

@@ -73,7 +73,7 @@ def test_a_save_that_dies_leaves_the_old_model(toy_model, toy_folder, tmp_path, 
         with pytest.raises(KeyboardInterrupt):
             toy_model.save(tmp_path / name)
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
-    assert sempar.load(tmp_path / "model").card == old.card
+    assert sempar.load(tmp_path / "model").metadata == old.metadata
     monkeypatch.undo()
     old.save(tmp_path / "model")
     assert [path.name for path in (tmp_path / "model").iterdir()] == ["manifest.json"]

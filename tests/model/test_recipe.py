@@ -45,7 +45,7 @@ def test_a_bad_setting_is_named(settings, message):
 def test_pooled_networks_start_from_the_parsers_settings():
     pool = {"again": True, "flat": {"kind": "sequence"}, "off": False, "large": {"model": "some/name"}}
     recipe = load_recipe("paper", "geo", {"pool": pool, "parser.hidden": 64})
-    assert list(recipe.parsers) == ["parser", "again", "flat", "large"]
+    assert list(recipe.generators) == ["parser", "again", "flat", "large"]
     assert recipe.pool["again"] == recipe.parser == recipe.pool["flat"].model_copy(update={"kind": "tree"})
     assert recipe.pool["large"].learning_rate < recipe.parser.learning_rate
     assert "pool" in recipe.features and "pool" not in load_recipe("paper").features

@@ -1,10 +1,11 @@
 import pytest
 
+from sempar.component import Context, TrainingData
 from sempar.languages import get_language
 from sempar.nn.run import Run
 from sempar.records import Candidate, CandidateList, Example
-from sempar.rerank.feature import Context, Feature, Lesson
-from sempar.rerank.features import get_feature
+from sempar.rerank.feature import Feature
+from sempar.rerank.features import FEATURES
 from sempar.rerank.reranker import measure
 from sempar.rerank.sides import Sides
 
@@ -23,8 +24,8 @@ def trained(name, toy_pairs, **options):
             [p for p in each if p != example.program] for each, example in zip(programs, asked, strict=True)
         ]
 
-    kind = get_feature(name)
-    lesson = Lesson(examples[6:], examples[:6], wrong, Run())
+    kind = FEATURES[name]
+    lesson = TrainingData(examples[6:], examples[:6], wrong, Run())
     return kind.train(CONTEXT, kind.Options(**SMALL, min_count=4, **options), lesson)
 
 
@@ -41,8 +42,10 @@ def test_it_prefers_the_right_program_whatever_the_batch(toy_pairs, name, option
 def test_reconstruction_keeps_the_epoch_of_lowest_dev_perplexity(toy_pairs):
     examples = [Example(*pair) for pair in toy_pairs]
     dev = [Example("of what area the is", "( area avon )")]  # learning the usual order makes this less likely
-    kind = get_feature("reconstruction")
-    feature = kind.train(CONTEXT, kind.Options(**SMALL | {"epochs": 8}), Lesson(examples, dev, None, Run()))
+    kind = FEATURES["reconstruction"]
+    feature = kind.train(
+        CONTEXT, kind.Options(**SMALL | {"epochs": 8}), TrainingData(examples, dev, None, Run())
+    )
     perplexities = [epoch["dev_error"] for epoch in feature.transducer.curve]
     (score,) = feature.score([CandidateList(dev[0].utterance, (Candidate(dev[0].program),))])[0][
         "reconstruction"
@@ -52,7 +55,7 @@ def test_reconstruction_keeps_the_epoch_of_lowest_dev_perplexity(toy_pairs):
 
 
 def test_unknown_words_become_slots_that_both_sides_share():
-    kind = get_feature("matching")
+    kind = FEATURES["matching"]
     left, right = kind(CONTEXT, kind.Options(), ["of"]).numbered(Sides(("x", "of", "y"), ("y", "z", "x")))
     assert (left[0], left[2]) == (right[2], right[0])
     assert len({*left, *right}) == 4

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from sacrebleu.metrics import BLEU
 
+from sempar.component import Context
 from sempar.errors import SemparError
 from sempar.execution import get_executor
 from sempar.languages import LANGUAGES, get_language
 from sempar.records import Candidate, CandidateList
-from sempar.rerank.feature import Context
-from sempar.rerank.features import get_feature
+from sempar.rerank.features import FEATURES
 from sempar.rerank.features.consensus import expected_bleu
 
 ANY_LANGUAGE = ["rank", "frequency", "parses", "consensus", "literals", "given"]
@@ -41,7 +41,7 @@ def sql(tmp_path_factory):
 
 
 def score(name, context, candidates, utterance=""):
-    feature = get_feature(name)
+    feature = FEATURES[name]
     candidates = tuple(Candidate(c) if isinstance(c, str) else c for c in candidates)
     (columns,) = feature(context, feature.Options()).score([CandidateList(utterance, candidates)])
     return columns

@@ -6,12 +6,12 @@ import pytest
 import torch
 
 import sempar
+from sempar.component import Context, TrainingData
 from sempar.errors import SemparError
 from sempar.languages import get_language
 from sempar.nn.run import Run
 from sempar.records import Candidate, CandidateList, Example
-from sempar.rerank.feature import Context, Lesson
-from sempar.rerank.features import get_feature
+from sempar.rerank.features import FEATURES
 from tests.tiny import SIZES, edit_config, saved, tokenizer, transformers
 
 PYTHON = Context(get_language("python"))
@@ -36,7 +36,7 @@ def listed(utterance, *programs):
 
 
 def language_model(model, context=PYTHON, **options):
-    kind = get_feature("language_model")
+    kind = FEATURES["language_model"]
     return kind(context, kind.Options(model=str(model), **options))
 
 
@@ -44,9 +44,9 @@ def cross_encoder(model, seed=0, folder=None, **options):
     def wrong(examples):
         return [[example.program.replace("f(", "zz(")] for example in examples]
 
-    kind = get_feature("cross_encoder")
+    kind = FEATURES["cross_encoder"]
     options = kind.Options(model=str(model), **{"epochs": 1, "learning_rate": 0.01} | options)
-    return kind.train(PYTHON, options, Lesson(PAIRS[4:], PAIRS[:4], wrong, Run(seed, folder)))
+    return kind.train(PYTHON, options, TrainingData(PAIRS[4:], PAIRS[:4], wrong, Run(seed, folder)))
 
 
 @torch.no_grad()

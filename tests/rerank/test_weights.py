@@ -9,6 +9,7 @@ from sempar.languages import get_language
 from sempar.metrics import get_metric
 from sempar.metrics.evaluation import reliability
 from sempar.rerank.confidence import Calibration
+from sempar.rerank.familiarity import Wording
 from sempar.rerank.minimum_risk import Risk, minimum_risk
 from sempar.rerank.table import Table
 from sempar.rerank.tuning import Judged, Tuner, TuningOptions, splits
@@ -74,9 +75,13 @@ def test_cross_validation_credits_signal_and_not_noise():
         table = Table.of(
             [{name: column[i] for name, column in columns.items()} for i in range(120)], ["ab"] * 120
         )
-        data = Judged(table, np.stack([right.ravel(), np.ones(240)], 1), right.ravel() > 0, np.arange(120))
-        fitted = EXACT.score(data.picked(tuner.fit(data)).sum(0))
-        return fitted, tuner.cross_validate(data, {"signal": ["signal"]}, np.ones(120))
+        statistics, wordings = (
+            np.stack([right.ravel(), np.ones(240)], 1),
+            [(Wording(1, []), n) for n in range(120)],
+        )
+        data = Judged(table, statistics, right.ravel() > 0, np.arange(120), wordings)
+        fitted = EXACT.score(data.picked(tuner.weigh(data)).sum(0))
+        return fitted, tuner.cross_validate(data, {"signal": ["signal"]})
 
     fitted, figures = cross_validated(noise)
     assert fitted > 80 and figures.reranked < 62

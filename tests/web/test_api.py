@@ -57,7 +57,7 @@ def test_parse_answers_from_the_records_database_unless_it_abstains(serve, toy_m
             return Result(((program, database, b"\x01"),))
 
     context = toy_model.context._replace(executor=Echo())
-    client = serve(Model(toy_model.card, context, toy_model.reranker.features, toy_model.pool))
+    client = serve(Model(toy_model.metadata, context, toy_model.reranker.features, toy_model.pool))
     record = {"utterance": QUESTION, "database": "atlas"}
     assert client.post("/parse", json=record).json()["answer"] == [["( area avon )", "atlas", "01"]]
     assert "answer" not in client.post("/parse?threshold=1", json=record).json()

@@ -55,19 +55,18 @@ def check(
     """Find programs that do not parse or run (exit status 1), duplicates, overlap and stray literals."""
     from sempar.data import check as checking
     from sempar.data.dataset import load_dataset
+    from sempar.generators.pool import utterance_fault
     from sempar.languages import get_language
-    from sempar.model.inputs import check_databases, context_of, utterance_fault
+    from sempar.model.inputs import check_databases, context_of, taught
 
     dataset = load_dataset(
         data, dev=dev, utterance_column=utterance_column, program_column=program_column, encoding=encoding
     )
     if not (language := language or dataset.language):
         raise SemparError(f"{data}: say what language the programs are in, with --language")
-    context = context_of(
-        get_language(language), database or dataset.database, lexicon, dataset.train, encoding
-    )
+    context = context_of(get_language(language), database or dataset.database, lexicon, encoding)
     check_databases(context, chain(*dataset.splits.values()))
-    report = checking.check(dataset, context.language, context.executor, utterance_fault)
+    report = checking.check(dataset, taught(context, dataset.train), context.executor, utterance_fault)
     _show_report(report, None if everything else _FINDINGS_SHOWN)
     if report.faults:
         raise Exit(1)

@@ -42,7 +42,7 @@ def parse(
     lines = _lines(text, input_file, "TEXT")
     requests = (CandidateList(line, (), database=database_name, origin=origin) for origin, line in lines)
     loaded = sempar.load(model, database=database)
-    if (benchmark := BENCHMARKS.get(loaded.card.benchmark or "")) and benchmark.note:
+    if (benchmark := BENCHMARKS.get(loaded.metadata.benchmark or "")) and benchmark.note:
         log.info("note: %s", benchmark.note)
     if text is None:
         lists = loaded.parse_all(requests, k=k, rerank=not no_rerank, threshold=threshold)

@@ -15,10 +15,10 @@ def recipe(
     import tomlkit
 
     from sempar.model.recipe import load_recipe
-    from sempar.rerank.features import feature_names
+    from sempar.rerank.features import FEATURES
 
     loaded = load_recipe(name, pairs=pairs)
-    features = {key: key in loaded.features and loaded.options(key) for key in feature_names()}
+    features = {key: key in loaded.features and loaded.options(key) for key in FEATURES}
     print(tomlkit.dumps(_as_toml(dict(loaded) | {"features": features})), end="")
 
 

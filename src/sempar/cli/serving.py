@@ -38,10 +38,10 @@ def serve(
     with listen(host, port) as listener:
         loaded = sempar.load(model, database=database)
         server = server_for(loaded, listener, token)
-        if loaded.parser is None:
+        if not loaded.pool.parses:
             log.info("note: this model has no parser, so it answers /rerank and not /parse")
         if loaded.context.executor:
-            log.info("note: callers can read %s", database or loaded.card.database)
+            log.info("note: callers can read %s", database or loaded.metadata.database)
         gc.freeze()  # or each full collection pauses to walk through all of torch
         with suppress(KeyboardInterrupt):
             print(f"Serving at {address_of(listener)} (Ctrl-C stops it)", flush=True)

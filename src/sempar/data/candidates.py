@@ -100,6 +100,10 @@ def _candidate(number: int, value: Any) -> Candidate:
             raise SemparError(f'it must be a string or an object with "program", not {_shown(value)}')
         score = value.get("score")
         features = _optional(value, "features", dict) or {}
+        names = value.get("proposed_by")
+        # Anything else under that key is the user's own, and passes through.
+        named = isinstance(names, list) and names and all(isinstance(name, str) for name in names)
+        known = CANDIDATE_KEYS | {"proposed_by"} if named else CANDIDATE_KEYS
         return Candidate(
             program=_required(value, "program", str),
             score=IMPOSSIBLE if score == -math.inf else _number(score, "score"),
@@ -108,7 +112,8 @@ def _candidate(number: int, value: Any) -> Candidate:
             },
             index=_optional(value, "index", int),
             rerank_score=_number(value.get("rerank_score"), "rerank_score"),
-            extra={key: each for key, each in value.items() if key not in CANDIDATE_KEYS},
+            extra={key: each for key, each in value.items() if key not in known},
+            proposed_by=tuple(value["proposed_by"]) if named else (),
         )
     except SemparError as error:
         raise SemparError(f"candidate {number}: {error}") from None
@@ -120,6 +125,7 @@ def _written(candidate: Candidate) -> dict[str, Any]:
         score=candidate.score,
         index=candidate.index,
         rerank_score=candidate.rerank_score,
+        proposed_by=list(candidate.proposed_by) or None,
     )
     if candidate.features or candidate.rerank_score is not None:
         known["features"] = dict(candidate.features)

@@ -1,11 +1,14 @@
 """Drawing held-out examples so that nothing held out also occurs in the rest."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
 
 from sempar.errors import SemparError
 from sempar.reading.words import plain_spelling
-from sempar.records import Example
+from sempar.records import CandidateList, Example
+
+Item = TypeVar("Item", Example, CandidateList)
 
 
 def utterance_key(utterance: str) -> str:
@@ -13,12 +16,23 @@ def utterance_key(utterance: str) -> str:
     return "".join(plain_spelling(utterance).casefold().split())
 
 
-def folds(examples: Iterable[Example], count: int, seed: int) -> list[tuple[list[Example], list[Example]]]:
-    """`count` pairs of (rest, held out), in the examples' order. Duplicate utterances share a fold."""
-    examples = list(examples)
-    groups: dict[str, list[int]] = {}
-    for position, example in enumerate(examples):
-        groups.setdefault(utterance_key(example.utterance), []).append(position)
+def groups_of(items: Sequence[Example | CandidateList]) -> list[Hashable]:
+    """What is held out together: a whole database where there are several, or else an utterance's repeats."""
+    if len({item.database for item in items}) > 1:
+        return [item.database for item in items]
+    return [utterance_key(item.utterance) or position for position, item in enumerate(items)]
+
+
+def folds(
+    examples: Sequence[Item], count: int, seed: int, keys: Sequence[Hashable] = ()
+) -> list[tuple[list[Item], list[Item]]]:
+    """`count` pairs of (rest, held out), in the examples' order.
+
+    Examples with equal `keys` share a fold. Without keys, duplicate utterances do.
+    """
+    groups: dict[Hashable, list[int]] = {}
+    for position, key in enumerate(keys or [utterance_key(example.utterance) for example in examples]):
+        groups.setdefault(key, []).append(position)
     if count < 2:
         raise SemparError(f"the number of folds must be at least 2, not {count}")
     if len(groups) < count:

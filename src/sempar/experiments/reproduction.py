@@ -1,9 +1,7 @@
 """Training with several seeds, and scoring each with every feature left out in turn."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +9,22 @@ import platformdirs
 
 from sempar.data.dataset import Dataset
 from sempar.errors import SemparError
-from sempar.experiments.ablation import Ablation, Picks
+from sempar.experiments.ablation import Picks, ablate
 from sempar.experiments.cache import Cache
 from sempar.experiments.cluster import run_on
 from sempar.experiments.table import Reproduction, published_rows, tabulate
 from sempar.model.inputs import Pairs, check_databases, dataset_of
-from sempar.model.plan import Plan, benchmark_of, blueprint_for
-from sempar.model.training import usual_workers
-from sempar.model.workers import run_all
+from sempar.nn.hardware import repeatable
+from sempar.nn.run import Run
 from sempar.progress import headed
 from sempar.records import Example
+from sempar.training.from_pairs import plan_for, setup_for
+from sempar.training.jobs import Job, in_order
+from sempar.training.pipeline import pipeline
+from sempar.training.plan import Plan, Setup
+from sempar.training.workers import run_all, usual_workers
 
 MAX_SEEDS = 100
-
-Runner = Callable[[Sequence[Callable[[], Any]]], list[Any]]
 
 
 def reproduce(
@@ -56,42 +56,27 @@ def reproduce(
     dataset = _with_splits(given, dev=dev, test=test)
     if not dataset.test:
         raise SemparError(f"{dataset.name or 'pairs'}: there is nothing to score on: give --test")
-    blueprint = blueprint_for(
-        dataset,
-        language=language,
-        database=database,
-        lexicon=lexicon,
-        metric=metric,
-        recipe=recipe,
-        settings=settings,
-    )
-    assembly = blueprint.assembly()
-    check_databases(assembly.context, dataset.test)
+    setup = setup_for(dataset, language, database, lexicon, metric, recipe, settings, Run())
+    check_databases(setup.context, dataset.test)
 
-    local = partial(run_all, workers=usual_workers(len(dataset.train)) if workers is None else workers)
+    workers = usual_workers(dataset.train) if workers is None else workers
     root = Path(cache or platformdirs.user_cache_path("sempar") / "reproduce")
     splits = [
         [replace(example, origin="") for example in split]
         for split in (dataset.train, dataset.dev, dataset.test)
     ]
-    with Cache.open(root, blueprint.database, blueprint, splits) as kept:
+    with Cache.open(root, setup.metadata.database, setup.metadata, splits) as kept, repeatable(0):
         found = {seed: picks for seed in range(seeds) if (picks := kept.read(seed))}
-        plans = {
-            seed: Plan.of(dataset, blueprint._replace(seed=seed), kept.run(seed))
-            for seed in range(seeds)
-            if seed not in found
-        }
-        scored = (
-            _scored(plans, dataset.test, local if scheduler is None else partial(run_on, scheduler))
-            if plans
-            else []
-        )
-        for seed, picks in zip(plans, scored, strict=True):
+        missing = [seed for seed in range(seeds) if seed not in found]
+        # Every seed's networks train in one pool, so that no worker waits for a seed to end.
+        jobs = [_scored(plan_for(dataset, _seeded(setup, kept.run(seed))), dataset.test) for seed in missing]
+        scored = run_on(scheduler, jobs) if jobs and scheduler is not None else run_all(jobs, workers)
+        for seed, picks in zip(missing, scored, strict=True):
             kept.write(seed, picks)
             found[seed] = picks
-    comparable = dataset.test == given.test and assembly.metric.name == given.metric
-    published = published_rows(benchmark_of(dataset)) if comparable else {}
-    return tabulate(assembly.metric, [found[seed] for seed in range(seeds)], published)
+    comparable = dataset.test == given.test and setup.metric.name == given.metric
+    published = published_rows(setup.metadata.benchmark) if comparable else {}
+    return tabulate(setup.metric, [found[seed] for seed in range(seeds)], published)
 
 
 def _with_splits(dataset: Dataset, **splits: Pairs | None) -> Dataset:
@@ -101,11 +86,12 @@ def _with_splits(dataset: Dataset, **splits: Pairs | None) -> Dataset:
     return replace(dataset, **given)
 
 
-def _scored(plans: Mapping[int, Plan], test: Sequence[Example], run: Runner) -> list[Picks]:
-    """Every seed's networks train in one pool, so that no worker waits for a seed to end."""
-    jobs = [partial(headed, f"seed {seed}", job) for seed, plan in plans.items() for job in plan.jobs]
-    made = iter(run(jobs))
-    ablations = {
-        seed: Ablation(plan, list(islice(made, len(plan.jobs))), test) for seed, plan in plans.items()
-    }
-    return run([partial(headed, f"seed {seed}", ablation) for seed, ablation in ablations.items()])
+def _seeded(setup: Setup, run: Run) -> Setup:
+    return replace(setup.having(seed=run.seed), run=run)
+
+
+def _scored(plan: Plan, test: Sequence[Example]) -> Job[Picks]:
+    last = Job(ablate, plan.setup, pipeline(plan), test)
+    for job in in_order([last]):
+        job.function, job.arguments = headed, (f"seed {plan.setup.run.seed}", job.function, *job.arguments)
+    return last

@@ -6,19 +6,29 @@ from typing import Any
 
 import numpy as np
 
+from sempar.component import Context
 from sempar.data.candidates import holds_candidates
 from sempar.data.dataset import Dataset
 from sempar.errors import SemparError
 from sempar.languages import Language, get_language
 from sempar.metrics import get_metric
 from sempar.metrics.evaluation import Evaluation, reliability, summarise
-from sempar.model.assembly import default_metric, hash_of, judge_for
-from sempar.model.inputs import Lists, Pairs, check_databases, context_of, dataset_of, lists_of, requests_for
+from sempar.model.folder import hash_of
+from sempar.model.inputs import (
+    Lists,
+    Pairs,
+    check_databases,
+    context_of,
+    dataset_of,
+    default_metric,
+    judge_for,
+    lists_of,
+    requests_for,
+)
 from sempar.model.model import Model, load
 from sempar.model.verdict import Verdict
 from sempar.progress import log
 from sempar.records import CandidateList, Example
-from sempar.rerank.feature import Context
 
 
 def evaluate(
@@ -56,14 +66,14 @@ class Trial:
         self.model = model
         self.name = str(data) if isinstance(data, str | Path) else "data"
         self.split: str | None = None
-        self.flattered = False  # whether the model has seen these examples, which is known after the run
+        self.seen = False  # by the model, in training or tuning; known after the run
         if isinstance(source, Dataset):
             if model is None:
                 raise SemparError(f"{source.name or 'pairs'}: pairs need --model to parse them")
             self.context = _context(model, language or source.language, database or source.database, metric)
             split = _split(source, split)
             self.name, self.split = source.name or self.name, split if len(source.splits) > 1 else None
-            self.flattered = _merged_dev(source, split, model)
+            self.seen = _merged_dev(source, split, model)
             check_databases(self.context, source.splits[split])
             self._lists, metric = model.parse_all(requests_for(source.splits[split])), metric or source.metric
         elif split:
@@ -71,7 +81,7 @@ class Trial:
         else:
             self.context = _context(model, language, database, metric)
             self._lists = model.rank_all(source) if model else lists_of(source, self.context)
-        usual = model.card.metric if model else default_metric(self.context)
+        usual = model.metadata.metric if model else default_metric(self.context)
         self.metric = get_metric(metric or usual, *self.context)
         self.judge = judge_for(self.metric, self.context)
 
@@ -91,8 +101,8 @@ class Trial:
         picks = dict(zip(("first", "reranked", "oracle"), np.stack(picked, axis=1), strict=True))
         if self.model is None:
             del picks["reranked"]
-        elif self.flattered or hash_of(judged) in self.model.card.data.values():
-            self.flattered = True
+        elif self.seen or hash_of(judged) in self.model.metadata.data.values():
+            self.seen = True
             log.warning("the model was trained or tuned on these examples, so the figures flatter it")
         figures = summarise(self.metric, picks)
         if not confidences:
@@ -109,7 +119,7 @@ def _context(
             raise SemparError("say what language the programs are in, with --language")
         return context_of(get_language(language or "text"), database)
     if language and _differs(asked := get_language(language), model):
-        log.warning("the model is for %s, and is judged as %s", model.card.language, language)
+        log.warning("the model is for %s, and is judged as %s", model.metadata.language, language)
         return context_of(asked, database)
     return context_of(model.context.language, database) if database else model.context
 
@@ -117,8 +127,8 @@ def _context(
 def _differs(language: Language, model: Model) -> bool:
     """Languages of one name differ in what defines them, as two Lark grammars do."""
     definition = language.store()
-    return language.name != model.card.language or (
-        any(definition.values()) and definition != model.card.language_data
+    return language.name != model.metadata.language or (
+        any(definition.values()) and definition != model.metadata.language_data
     )
 
 
@@ -147,4 +157,6 @@ def _split(dataset: Dataset, split: str | None) -> str:
 
 def _merged_dev(source: Dataset, split: str, model: Model) -> bool:
     """Whether this is a benchmark's train or dev, and the model trained on the two together."""
-    return split in ("train", "dev") and hash_of(source.train + source.dev) == model.card.data.get("train")
+    return split in ("train", "dev") and hash_of(source.train + source.dev) == model.metadata.data.get(
+        "train"
+    )

@@ -9,7 +9,7 @@ import json
 import re
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,20 +18,24 @@ from pydantic import StringConstraints, ValidationError
 
 from sempar.errors import SemparError
 from sempar.files import write_atomically
+from sempar.grammar import Grammar
+from sempar.languages import Language, restore_language
 from sempar.metrics.evaluation import Evaluation
-from sempar.model.recipe import Recipe
+from sempar.model.migrations import FORMAT_VERSION, migrated
+from sempar.model.recipe import PARSER, Recipe
+from sempar.nn.run import digest
 from sempar.nn.stored import Stored
+from sempar.records import Example
 from sempar.rerank.reranker import Ranking
 from sempar.settings import Settings, explain
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 
 _MAX_MANIFEST_BYTES = 64 * 2**20
 _OWN_FILE = re.compile(r"\.?(\w+-[0-9a-f]{12}\.safetensors|manifest\.json(?=\.))(\.[0-9a-f]{32}\.tmp)?")
 
 
-class Card(Settings):
+class Metadata(Settings):
     """All of a model but its trained parts. `data` has the hash of each split that it learned from."""
 
     language: str
@@ -42,9 +46,30 @@ class Card(Settings):
     benchmark: str | None = None
     seed: int
     recipe: Recipe
-    data: Mapping[str, str]
+    data: Mapping[str, str] = {}
     held_out: Evaluation | None = None
     ranking: Ranking
+
+    @staticmethod
+    def describe(language: Language) -> dict[str, Any]:
+        """The fields that hold a language."""
+        return {
+            "language": language.name,
+            "grammar": language.grammar.text,
+            "language_data": language.store(),
+        }
+
+    def restore_language(self) -> Language:
+        return restore_language(self.language, Grammar(self.grammar), self.language_data)
+
+
+def hash_of(examples: Iterable[Example]) -> str:
+    return digest([(example.utterance, example.program) for example in examples])
+
+
+def part_of(generator: str) -> str:
+    """The name of a generator's part. A feature's is its own."""
+    return generator if generator == PARSER else f"pool_{generator}"
 
 
 class _Part(Settings):
@@ -52,7 +77,7 @@ class _Part(Settings):
     description: dict[str, Any]
 
 
-class _Manifest(Card):
+class _Manifest(Metadata):
     format_version: int
     parts: Mapping[Annotated[str, StringConstraints(pattern=r"^\w+$")], _Part]
 
@@ -74,27 +99,27 @@ def check_destination(folder: Path) -> None:
         raise SemparError(f"{folder}: it is not empty and holds no model, so it is left as it is")
 
 
-def write_folder(folder: Path, card: Card, parts: Mapping[str, Stored]) -> None:
+def write_folder(folder: Path, metadata: Metadata, parts: Mapping[str, Stored]) -> None:
     check_destination(folder)
     if folder.exists():
-        _write(folder, card, parts)
+        _write(folder, metadata, parts)
         return
     draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex}.tmp")
     try:
-        _write(draft, card, parts)
+        _write(draft, metadata, parts)
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _write(folder: Path, card: Card, parts: Mapping[str, Stored]) -> None:
+def _write(folder: Path, metadata: Metadata, parts: Mapping[str, Stored]) -> None:
     entries = {}
     for name, (description, arrays) in parts.items():
         content = safetensors.numpy.save(arrays)
         entries[name] = _Part(sha256=hashlib.sha256(content).hexdigest(), description=description)
         write_atomically(folder / _file_name(name, entries[name]), content)
     described = {name: part.model_dump() for name, part in entries.items()}
-    manifest = {"format_version": FORMAT_VERSION, **card.model_dump(), "parts": described}
+    manifest = {"format_version": FORMAT_VERSION, **metadata.model_dump(), "parts": described}
     write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1).encode())
     current = {_file_name(*entry) for entry in entries.items()}
     for path in folder.iterdir():
@@ -102,7 +127,7 @@ def _write(folder: Path, card: Card, parts: Mapping[str, Stored]) -> None:
             path.unlink()
 
 
-def read_folder(folder: Path) -> tuple[Card, dict[str, Stored]]:
+def read_folder(folder: Path) -> tuple[Metadata, dict[str, Stored]]:
     manifest = _read_manifest(folder)
     parts = {}
     for name, part in manifest.parts.items():
@@ -116,7 +141,7 @@ def read_folder(folder: Path) -> tuple[Card, dict[str, Stored]]:
             parts[name] = Stored(part.description, safetensors.numpy.load(content))
         except (safetensors.SafetensorError, KeyError) as error:
             raise SemparError(f"{path}: the model is damaged: {error}") from None
-    return Card(**{name: getattr(manifest, name) for name in Card.model_fields}), parts
+    return Metadata(**{name: getattr(manifest, name) for name in Metadata.model_fields}), parts
 
 
 def _read_manifest(folder: Path) -> _Manifest:
@@ -128,15 +153,12 @@ def _read_manifest(folder: Path) -> _Manifest:
     if path.stat().st_size > _MAX_MANIFEST_BYTES:
         raise SemparError(f"{path}: the manifest is over the limit of {_MAX_MANIFEST_BYTES // 2**20} MiB")
     try:
-        manifest = json.loads(path.read_bytes())
-        version = manifest.get("format_version") if isinstance(manifest, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise SemparError(
-                f"{path}: the model has format version {version}, which is newer than this sempar's "
-                f"({FORMAT_VERSION}): upgrade sempar"
-            )
-        return _Manifest.model_validate(manifest)
+        return _Manifest.model_validate(migrated(json.loads(path.read_bytes())))
+    except SemparError as error:
+        raise SemparError(f"{path}: {error}") from None
     except ValidationError as error:
         raise SemparError(f"{path}: the model is damaged: {explain(error)}") from None
-    except (ValueError, RecursionError) as error:
+    except KeyError as error:
+        raise SemparError(f"{path}: the model is damaged: {error.args[0]} is missing") from None
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
         raise SemparError(f"{path}: the model is damaged: {error}") from None

@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from sempar.component import Context
 from sempar.data.candidates import from_record, read_candidates
 from sempar.data.dataset import Dataset, load_dataset
 from sempar.data.fences import unfenced
@@ -13,9 +14,9 @@ from sempar.data.lexicon import read_lexicon
 from sempar.errors import SemparError
 from sempar.execution import get_executor
 from sempar.languages import Language
+from sempar.metrics import Metric, get_metric
 from sempar.records import Candidate, CandidateList, Example, check_utterance
-from sempar.rerank.feature import Context
-from sempar.rerank.features import feature_names
+from sempar.rerank.features import FEATURES
 from sempar.rerank.features.given import PREFIX
 
 Pairs = str | Path | Dataset | Iterable[Example | tuple[str, str]]
@@ -24,12 +25,10 @@ Pairs = str | Path | Dataset | Iterable[Example | tuple[str, str]]
 Lists = str | Path | Iterable[CandidateList | Mapping[str, Any]]
 """A candidate file, or its records."""
 
-MAX_UTTERANCE_CHARACTERS = 10_000
-MAX_UTTERANCE_WORDS = 1_000
 MAX_CANDIDATES = 2_000
 _CHUNK_CANDIDATES = 2_000
 # A pool's scores come with the candidates, as a user's own numbers do.
-_COLUMN_PREFIXES = tuple(name for name in feature_names() if name != "pool")
+_COLUMN_PREFIXES = tuple(name for name in FEATURES if name != "pool")
 
 
 def dataset_of(pairs: Pairs, name: str = "pairs") -> Dataset:
@@ -57,27 +56,33 @@ def context_of(
     language: Language,
     database: str | Path | None,
     lexicon: str | Path | None = None,
-    pairs: Sequence[Example] = (),
     encoding: str | None = None,
 ) -> Context:
-    """The language learns the values of the database and the lexicon, and how training `pairs` use them."""
+    """The language learns the values of the database and the lexicon."""
     if lexicon and not language.takes_values:
         raise SemparError(f"{lexicon}: {language.name} has no use for a lexicon: leave out --lexicon")
-    executor = get_executor(language.name, Path(database)) if database else None
+    executor = get_executor(language.name, database) if database else None
     if language.takes_values:
         entries = read_lexicon(lexicon, encoding) if lexicon else ()
-        language = language.with_values(executor.values() if executor else {}, entries, pairs)
+        language = language.with_values(executor.values() if executor else {}, entries, ())
     return Context(language, executor)
 
 
-def utterance_fault(language: Language, utterance: str) -> str | None:
-    """Why a parser cannot take the utterance, if it cannot."""
-    if len(utterance) > MAX_UTTERANCE_CHARACTERS:
-        return f"the utterance has {len(utterance):,} characters; the limit is {MAX_UTTERANCE_CHARACTERS:,}"
-    words = len(language.read(utterance).words) if utterance.strip() else 0
-    if words > MAX_UTTERANCE_WORDS:
-        return f"the utterance has {words:,} words; the limit is {MAX_UTTERANCE_WORDS:,}"
-    return None if words else "the utterance is empty"
+def taught(context: Context, pairs: Sequence[Example]) -> Language:
+    """The language, once it has learned how those pairs use its values."""
+    language, executor = context
+    if not language.takes_values:
+        return language
+    return language.with_values(executor.values() if executor else {}, (), pairs)
+
+
+def default_metric(context: Context) -> str:
+    return "execution" if context.executor else "exact"
+
+
+def judge_for(metric: Metric, context: Context) -> Metric:
+    """What says whether one candidate is right. BLEU and token accuracy do not."""
+    return metric if metric.name in ("exact", "execution") else get_metric("exact", context.language)
 
 
 def lists_of(lists: Lists, context: Context) -> Iterator[CandidateList]:

@@ -1,31 +1,28 @@
-"""A trained model: a reranker, and usually a parser to feed it."""
+"""A trained model: its generators, and the reranker that they feed."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+from sempar.component import Component, Context
 from sempar.data.benchmarks import BENCHMARKS
 from sempar.data.candidates import from_record
 from sempar.errors import ProgramError, SemparError
 from sempar.execution import Result
-from sempar.grammar import Grammar
-from sempar.languages import Language, restore_language
+from sempar.generators import GENERATORS
+from sempar.generators.generator import MAX_BEAM
+from sempar.generators.pool import Pool, utterance_fault
 from sempar.metrics.evaluation import Evaluation
-from sempar.model.folder import Card, read_folder, write_folder
-from sempar.model.inputs import Lists, chunks, context_of, lists_of, utterance_fault
+from sempar.model.folder import Metadata, part_of, read_folder, write_folder
+from sempar.model.inputs import Lists, chunks, context_of, lists_of
+from sempar.model.recipe import Recipe
 from sempar.nn.stored import Stored
-from sempar.parsers.options import LEAD, MAX_BEAM
-from sempar.parsers.pool import Pool, Proposals
 from sempar.progress import log
 from sempar.records import Alignment, Candidate, CandidateList
-from sempar.rerank.feature import Context, Feature
-from sempar.rerank.features import get_feature
+from sempar.rerank.feature import Feature
+from sempar.rerank.features import FEATURES
 from sempar.rerank.reranker import Reranker
 
 
@@ -37,21 +34,26 @@ class Model:
     """
 
     def __init__(
-        self, card: Card, context: Context, features: Mapping[str, Feature], pool: Pool | None
+        self, metadata: Metadata, context: Context, features: Mapping[str, Feature], pool: Pool
     ) -> None:
-        self.card, self.context, self.pool = card, context, pool
-        self.parser = pool.lead if pool else None
-        self.reranker = Reranker(context, features, card.ranking)
+        self.metadata, self.context, self.pool = metadata, context, pool
+        self.reranker = Reranker(context, features, metadata.ranking)
         self.mistakes: Sequence[CandidateList] = ()
+        self.card, self.parser = metadata, pool.members.get("parser") if pool.parses else None  # older names
+
+    @classmethod
+    def restore(cls, metadata: Metadata, context: Context, parts: Mapping[str, Stored]) -> Self:
+        features = restore_features(context, metadata.recipe, parts)
+        return cls(metadata, context, features, restore_pool(context, metadata.recipe, parts))
 
     @property
     def weights(self) -> Mapping[str, float]:
-        return self.card.ranking.weights
+        return self.metadata.ranking.weights
 
     @property
     def held_out(self) -> Evaluation | None:
         """The cross-validated figures from tuning, if there was any."""
-        return self.card.held_out
+        return self.metadata.held_out
 
     @property
     def curves(self) -> dict[str, list[dict[str, float]]]:
@@ -83,7 +85,7 @@ class Model:
         threshold: float | None = None,
     ) -> Iterator[CandidateList]:
         """As `parse`, in batches. An utterance that is empty or too long gets a warning and an empty list."""
-        if self.pool is None:
+        if not self.pool.parses:
             raise SemparError("this model was made by `tune`: it has no parser, and only reranks")
         if k is not None and not 1 <= k <= MAX_BEAM:
             raise SemparError(f"k must be from 1 to {MAX_BEAM}, not {k}")
@@ -93,7 +95,7 @@ class Model:
             raise SemparError("utterances must be a list: for one string, use `parse`")
         requests = (CandidateList(text, ()) if isinstance(text, str) else text for text in utterances)
         for chunk in chunks(requests):
-            lists = propose(self.context.language, partial(self.pool.propose, at_least=k or 1), chunk)
+            lists = self.pool.propose(chunk, at_least=k or 1)
             for listed in self._reranked(lists, threshold) if rerank else lists:
                 yield replace(listed, candidates=listed.candidates[:k])
 
@@ -117,10 +119,9 @@ class Model:
     def rank_all(self, lists: Lists, *, threshold: float | None = None) -> Iterator[CandidateList]:
         """As `rank`, streaming, for a candidate file or its records."""
         for chunk in chunks(lists_of(lists, self.context)):
-            reranked = self._reranked(self._scored(chunk), threshold)
+            reranked = self._reranked(self.pool.score(chunk), threshold)
             for given, listed in zip(chunk, reranked, strict=True):
-                own_scores = (replace(candidate, score=given[candidate.index].score) for candidate in listed)
-                yield replace(listed, candidates=tuple(own_scores))
+                yield listed.with_scores([given[candidate.index].score for candidate in listed])
 
     def execute(self, program: str, *, database: str | None = None) -> Result:
         if self.context.executor is None:
@@ -128,87 +129,57 @@ class Model:
         return self.context.executor.run(program, database)
 
     def alignments(self, utterance: str, program: str) -> dict[str, Alignment]:
-        """The parser's `attention`, and by name that of each feature that aligns words."""
+        """A generator's `attention`, and by name that of each feature that aligns words."""
         if fault := utterance_fault(self.context.language, utterance):
             raise SemparError(fault)
         found = {}
         with suppress(ProgramError):
-            found["attention"] = self.parser.attention(utterance, program) if self.parser else None
+            aligned = (generator.alignment(utterance, program) for generator in self.pool.members.values())
+            found["attention"] = next(filter(None, aligned), None)
         found |= {name: each.alignment(utterance, program) for name, each in self.reranker.features.items()}
         return {name: alignment for name, alignment in found.items() if alignment}
 
     def save(self, folder: str | Path) -> None:
-        write_folder(Path(folder), self.card, self._parts())
+        write_folder(Path(folder), self.metadata, self._parts())
 
     def _parts(self) -> dict[str, Stored]:
-        parsers = self.pool.members if self.pool else {}
-        parts: dict[str, Stored | None] = {_part_of(name): each.store() for name, each in parsers.items()}
-        parts |= {name: feature.store() for name, feature in self.reranker.features.items()}
+        components: dict[str, Component] = {part_of(name): each for name, each in self.pool.members.items()}
+        parts = {name: each.store() for name, each in {**components, **self.reranker.features}.items()}
         return {name: stored for name, stored in parts.items() if stored}
-
-    def _scored(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
-        """The weights count on the parsers' scores, so they score lists that came from elsewhere."""
-        if not self.pool:
-            return list(lists)
-        language = self.context.language
-        wanted = [self.pool.adds_to(each) and not utterance_fault(language, each.utterance) for each in lists]
-        scored = iter(self.pool.scored(list(compress(lists, wanted))))
-        return [next(scored) if want else listed for listed, want in zip(lists, wanted, strict=True)]
 
     def _reranked(self, lists: Sequence[CandidateList], threshold: float | None) -> list[CandidateList]:
         if threshold is None:
             return self.reranker.rerank(lists)
         if not 0 <= threshold <= 1:
             raise SemparError(f"the threshold is a probability, from 0 to 1, not {threshold}")
-        if self.card.ranking.calibration is None:
+        if self.metadata.ranking.calibration is None:
             raise SemparError("a threshold needs a confidence, which only a model tuned on references has")
         return [
             replace(each, abstain=(each.confidence or 0) < threshold) for each in self.reranker.rerank(lists)
         ]
 
 
-def propose(
-    language: Language, search: Callable[[list[str]], Proposals], requests: Sequence[CandidateList]
-) -> list[CandidateList]:
-    """The requests with the candidates that `search` finds for their utterances."""
-    faults = [utterance_fault(language, request.utterance) for request in requests]
-    for request, fault in zip(requests, faults, strict=True):
-        if fault:
-            log.warning("%s: %s, so it gets no candidates", request.origin or "input", fault)
-    found = iter(search([each.utterance for each, fault in zip(requests, faults, strict=True) if not fault]))
-    return [
-        replace(each, candidates=() if fault else tuple(next(found)))
-        for each, fault in zip(requests, faults, strict=True)
-    ]
-
-
 def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
     """The model in a folder. `database` takes the place of the one that it was trained with."""
-    card, parts = read_folder(Path(folder))
+    metadata, parts = read_folder(Path(folder))
     try:
-        kinds = {name: get_feature(name) for name in card.recipe.features}
-        language = restore_language(card.language, Grammar(card.grammar), card.language_data)
+        executes = [FEATURES[name].executes for name in metadata.recipe.features]
+        language = metadata.restore_language()
     except SemparError as error:
         raise SemparError(f"{folder}: {error}") from None
-    if database is None and card.database:
-        places = [Path(card.database)]
-        if (benchmark := BENCHMARKS.get(card.benchmark or "")) and benchmark.database:
+    if database is None and metadata.database:
+        places = [Path(metadata.database)]
+        if (benchmark := BENCHMARKS.get(metadata.benchmark or "")) and benchmark.database:
             places.append(benchmark.folder / benchmark.database)
         database = next(filter(Path.exists, places), None)
         if database is None:
-            moved = f"{folder}: its database is no longer at {card.database}: give --database"
-            if language.takes_values or any(kind.executes for kind in kinds.values()):
+            moved = f"{folder}: its database is no longer at {metadata.database}: give --database"
+            if language.takes_values or any(executes):
                 raise SemparError(moved)
             log.warning("%s to run its programs", moved)
     context = context_of(language, database)
     try:
-        features = {
-            name: kind.restore(
-                context, card.recipe.options(name), parts[name] if kind.learns else Stored({}, {})
-            )
-            for name, kind in kinds.items()
-        }
-        return Model(card, context, features, _restore_pool(card, context, parts))
+        return Model.restore(metadata, context, parts)
     except (LookupError, RuntimeError, TypeError, ValueError, AttributeError) as error:
         cause = str(error).splitlines()[0]
         raise SemparError(
@@ -216,12 +187,21 @@ def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
         ) from None
 
 
-def _restore_pool(card: Card, context: Context, parts: Mapping[str, Stored]) -> Pool | None:
-    if LEAD not in parts:
-        return None
-    stored = {name: parts[_part_of(name)] for name in card.recipe.parsers}
-    return Pool.restore(context.language, card.recipe.parsers, stored)
+def restore_pool(context: Context, recipe: Recipe, parts: Mapping[str, Stored]) -> Pool:
+    members = {
+        name: _restore(GENERATORS[options.kind], context, options, parts, part_of(name))
+        for name, options in recipe.generators.items()
+    }
+    return Pool(context.language, members)
 
 
-def _part_of(parser: str) -> str:
-    return parser if parser == LEAD else f"pool_{parser}"
+def restore_features(context: Context, recipe: Recipe, parts: Mapping[str, Stored]) -> dict[str, Feature]:
+    return {
+        name: _restore(FEATURES[name], context, recipe.options(name), parts, name) for name in recipe.features
+    }
+
+
+def _restore(
+    kind: type[Component], context: Context, options: Any, parts: Mapping[str, Stored], name: str
+) -> Any:
+    return kind.restore(context, options, parts[name] if kind.learns else Stored({}, {}))

@@ -5,20 +5,22 @@ import tomllib
 from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, field_validator
 
+from sempar.component import Context
 from sempar.data.text import read_text
 from sempar.errors import SemparError
+from sempar.generators import GENERATORS
+from sempar.generators.generator import GeneratorOptions
 from sempar.nn.options import PretrainedOptions
-from sempar.parsers.options import LEAD, AnyParserOptions, ParserOptions, is_pretrained
-from sempar.rerank.feature import Context
-from sempar.rerank.features import get_feature
+from sempar.rerank.features import FEATURES
 from sempar.rerank.tuning import TuningOptions
 from sempar.settings import Settings, explain
 
 MAX_POOL = 32
+PARSER = "parser"  # the name of the generator that `[parser]` describes
 
 _RECIPES = Path(__file__).with_name("recipes")
 
@@ -26,6 +28,7 @@ _RECIPES = Path(__file__).with_name("recipes")
 class HoldoutOptions(Settings):
     """Where the lists for tuning come from: the dev set, then folds of train until there are `lists`.
 
+    `train_on_dev` adds the dev set to train.
     Without a dev set, `retrain` trains the final parser on all the pairs; otherwise the first fold's stays.
     """
 
@@ -35,28 +38,46 @@ class HoldoutOptions(Settings):
     retrain: bool = True
 
 
+def _kind(table: Mapping[str, Any], usual: str = "tree") -> str:
+    return str(table.get("kind", "pretrained" if "model" in table else usual))
+
+
+def _by_kind(table: Any) -> Any:
+    if not isinstance(table, dict):
+        return table
+    options = GENERATORS[kind := _kind(table)].Options
+    if not issubclass(options, GeneratorOptions):
+        raise GENERATORS.broken(kind, "its Options must be a subclass of Generator.Options")
+    return options.model_validate(table | {"kind": kind})
+
+
+AnyGenerator = Annotated[SerializeAsAny[GeneratorOptions], BeforeValidator(_by_kind)]
+
+
 class Recipe(Settings):
-    parser: ParserOptions = ParserOptions()
-    pool: Mapping[str, AnyParserOptions] = Field(default={}, max_length=MAX_POOL)
+    """`parser` and `pool` are generators of any kind."""
+
+    parser: AnyGenerator | None = None
+    pool: Mapping[str, AnyGenerator] = Field(default={}, max_length=MAX_POOL)
     holdout: HoldoutOptions = HoldoutOptions()
     features: Mapping[str, Mapping[str, Any]] = {"score": {}}
     tuning: TuningOptions = TuningOptions()
 
-    @field_validator("pool")
+    @field_validator("pool", "features")
     @classmethod
-    def _well_named(cls, pool: Mapping[str, AnyParserOptions]) -> Mapping[str, AnyParserOptions]:
-        for name in pool:
-            if name == LEAD or not re.fullmatch(r"\w{1,40}", name, re.ASCII):
-                raise ValueError(f"{name!r}: a name is up to 40 letters, digits or _, and not {LEAD!r}")
-        return pool
+    def _well_named(cls, tables: Mapping[str, Any]) -> Mapping[str, Any]:
+        for name in tables:
+            if name == PARSER or not re.fullmatch(r"\w{1,40}", name, re.ASCII):
+                raise ValueError(f"{name!r}: a name is up to 40 letters, digits or _, and not {PARSER!r}")
+        return tables
 
     @property
-    def parsers(self) -> dict[str, AnyParserOptions]:
-        return {LEAD: self.parser, **self.pool}
+    def generators(self) -> dict[str, GeneratorOptions]:
+        return ({PARSER: self.parser} if self.parser else {}) | dict(self.pool)
 
     def options(self, feature: str) -> Any:
         try:
-            return get_feature(feature).Options.model_validate(self.features[feature])
+            return FEATURES[feature].Options.model_validate(self.features[feature])
         except ValidationError as error:
             raise SemparError(explain(error, "features", feature)) from None
 
@@ -66,7 +87,7 @@ class Recipe(Settings):
         return self.model_copy(update={"features": kept})
 
     def check_pretrained(self) -> None:
-        for options in [*self.pool.values(), *map(self.options, self.features)]:
+        for options in [*self.generators.values(), *map(self.options, self.features)]:
             if isinstance(options, PretrainedOptions):
                 from sempar.nn.pretrained.loading import check_available  # torch
 
@@ -75,7 +96,7 @@ class Recipe(Settings):
     def suited_to(self, context: Context) -> Self:
         """Without the features that execute, if there is no database."""
         return self.keeping(
-            [name for name in self.features if context.executor or not get_feature(name).executes]
+            [name for name in self.features if context.executor or not FEATURES[name].executes]
         )
 
 
@@ -91,26 +112,46 @@ def load_recipe(
 ) -> Recipe:
     """A packaged recipe or a TOML file, adjusted for the number of `pairs`, a `benchmark`, and `settings`."""
     table = _read(str(recipe), benchmark, pairs)
-    for key, value in (settings or {}).items():
-        table = _overlaid(table, reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
-    if isinstance(pool := table.get("pool"), dict):
-        table["pool"] = {
-            name: _overlaid(table.get("parser", {}), own)
-            if isinstance(own, dict) and not is_pretrained(own)
-            else own
-            for name, own in _switched_on(pool).items()
-        }
-    if isinstance(features := table.get("features", {"score": True}), dict):
-        if table.get("pool"):
-            features.setdefault("pool", True)
-        table["features"] = _switched_on(features)
+    nested = (_nested(key.split("."), value) for key, value in (settings or {}).items())
     try:
+        table = _expanded(_extended(table, reduce(_overlaid, nested, {})))
         checked = Recipe.model_validate(table)
         return checked.keeping(list(checked.features))
     except ValidationError as error:
         raise SemparError(f"recipe {recipe}: {explain(error)}") from None
     except SemparError as error:
         raise SemparError(f"recipe {recipe}: {error}") from None
+
+
+def _nested(keys: list[str], value: Any) -> Any:
+    return {keys[0]: _nested(keys[1:], value)} if keys else value
+
+
+def _expanded(table: dict[str, Any]) -> dict[str, Any]:
+    """With the short forms written out. A pool's generators start from the parser's settings."""
+    parser = _switched_on({PARSER: table.get(PARSER, True)}).get(PARSER)
+    pool, features = table.get("pool", {}), table.get("features", {"score": True})
+    if isinstance(pool, dict) and isinstance(features, dict):
+        pool = {name: _generator(parser, own) for name, own in _switched_on(pool).items()}
+        kinds = [GENERATORS[_kind(own)] for own in (parser, *pool.values()) if isinstance(own, dict)]
+        if len(kinds) > 1:
+            features.setdefault("pool", True)
+            features.setdefault("proposed_by", not all(kind.scores for kind in kinds))
+        features = _switched_on(features)
+    return table | {PARSER: parser, "pool": pool, "features": features}
+
+
+def _extended(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    parser = {PARSER: _generator(base.get(PARSER), changes[PARSER])} if PARSER in changes else {}
+    return _overlaid(base, changes) | parser
+
+
+def _generator(base: Any, changes: Any) -> Any:
+    """A generator of another class starts afresh, since the settings of the first mean nothing to it."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    alike = GENERATORS[_kind(changes, _kind(base))] is GENERATORS[_kind(base)]
+    return _overlaid(base, changes) if alike else changes
 
 
 def _switched_on(tables: Mapping[str, Any]) -> dict[str, Any]:
@@ -135,7 +176,7 @@ def _read(recipe: str, benchmark: str | None, pairs: int) -> dict[str, Any]:
     if (base := table.pop("extends", None)) is not None:
         if base not in recipe_names():
             raise SemparError(f"{recipe}: `extends` must name one of {', '.join(recipe_names())}")
-        table = _overlaid(_read(base, benchmark, pairs), table)
+        table = _extended(_read(base, benchmark, pairs), table)
     if benchmark and (adjustments := _RECIPES / "benchmarks" / f"{benchmark}.toml").is_file():
         table = _overlaid(table, _toml(adjustments).get(recipe, {}))
     return table

@@ -14,7 +14,11 @@ Rate = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Schedule(Settings):
-    """Adam. Small data sets get more than `epochs`, until they reach `min_updates`."""
+    """Adam. Small data sets get more than `epochs`, until they reach `min_updates`.
+
+    A linear `decay` warms up and then falls to zero. `clip` is the largest gradient norm.
+    `bfloat16` speeds up training on processors that have it.
+    """
 
     epochs: Count = 30
     min_updates: int = Field(default=0, ge=0)
@@ -27,6 +31,12 @@ class Schedule(Settings):
 
 
 class NetworkOptions(Schedule):
+    """The decoder may be fed its last attentional vector (`input_feeding`) and its parent's state.
+
+    `dropout` is for the decoder and `source_dropout` for the encoder. Words rarer than `min_count` are
+    unknown, and so is a random `word_dropout` of the rest. `label_smoothing` leaves grammar rules alone.
+    """
+
     embedding: Size = 128
     hidden: Size = Field(default=256, multiple_of=2)
     bidirectional: bool = True

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 
-from sempar.collector import uncollected
+from sempar.garbage import gc_paused
 from sempar.grammar import Action, Kind, TransitionSystem, Tree
 from sempar.languages import Language, Utterance
 from sempar.nn.automaton import Automaton
@@ -53,7 +53,7 @@ class Transducer:
         self.curve = stored.description["curve"]
         return self
 
-    @uncollected()
+    @gc_paused()
     def score(self, inputs: Sequence[tuple[Utterance, Tree]]) -> list[float]:
         """The log-probability of each tree, given its input."""
         return self.score_pairs([self.pair(utterance, (tree,)) for utterance, tree in inputs])

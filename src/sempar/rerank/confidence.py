@@ -76,7 +76,7 @@ def _evidence(table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:
     """(lists,) for each name. Those that start with a space cannot clash with a feature's."""
     top = table.best(scores)
     posterior = np.exp(table.log_posterior(scores))
-    share = table.total(posterior * (table.twins == table.twins[top][table.owner]))
+    share = table.total(posterior * (table.duplicates == table.duplicates[top][table.owner]))
     return {
         " share": share,
         " odds": np.log((share + 1e-3) / (1 - share + 1e-3)),

@@ -11,13 +11,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from sempar.component import Context
 from sempar.reading.stems import stems
 from sempar.records import MAX_CHARACTERS, CandidateList, Example
-from sempar.rerank.feature import Context
 from sempar.settings import Settings
 
 _UNUSUAL = 0.02
-_LEAST_USUAL = 0.2
+_LOWEST_THRESHOLD = 0.2
 _MAX_WORDS = 50_000
 
 
@@ -44,18 +44,18 @@ class Familiarity(Settings):
     """`counts` has the number of utterances that hold each word, out of `total`.
 
     An utterance's coverage is the share of its words that are known, with rare words counting most.
-    All but the most unusual utterances of the domain have a coverage of `usual` or more.
+    All but the most unusual utterances of the domain have a coverage of `coverage_threshold` or more.
     """
 
     counts: Mapping[str, int]
     total: int
-    usual: float
+    coverage_threshold: float
 
     @classmethod
-    def of(cls, wordings: Sequence[Wording], groups: Sequence[Hashable]) -> tuple[Self, np.ndarray]:
-        """Also gives each utterance's factor, as if its group had not been seen."""
-        members = list(zip(wordings, groups, strict=True))
-        counts = Counter(word for wording in wordings for word in wording.words)
+    def of(cls, members: Sequence[tuple[Wording, Hashable]]) -> Self:
+        """From wordings and their groups. Each one's coverage is taken as if its group had not been seen."""
+        groups = [group for _, group in members]
+        counts = Counter(word for wording, _ in members for word in wording.words)
         own = Counter((group, word) for wording, group in members for word in wording.words)
         sizes = Counter(groups)
         coverages = [
@@ -65,18 +65,17 @@ class Familiarity(Settings):
             for (supplied, words), group in members
         ]
         # Where words seldom recur, as in a script without spaces, an unknown one tells nothing.
-        informative = np.median(coverages) > _LEAST_USUAL
-        usual = max(float(np.quantile(coverages, _UNUSUAL)), _LEAST_USUAL) if informative else 0.0
-        self = cls(counts=dict(counts.most_common(_MAX_WORDS)), total=len(groups), usual=usual)
-        return self, np.array([self._factor(coverage) for coverage in coverages])
+        informative = np.median(coverages) > _LOWEST_THRESHOLD
+        threshold = max(float(np.quantile(coverages, _UNUSUAL)), _LOWEST_THRESHOLD) if informative else 0.0
+        return cls(
+            counts=dict(counts.most_common(_MAX_WORDS)), total=len(groups), coverage_threshold=threshold
+        )
 
     def factor(self, wording: Wording) -> float:
         """1 within the domain, falling to 0 as fewer words are known."""
         counts = [self.counts.get(word, 0) for word in wording.words]
-        return self._factor(_coverage(wording.supplied, counts, self.total))
-
-    def _factor(self, coverage: float) -> float:
-        return 1.0 if coverage >= self.usual else (coverage / self.usual) ** 3
+        coverage = _coverage(wording.supplied, counts, self.total)
+        return 1.0 if coverage >= self.coverage_threshold else (coverage / self.coverage_threshold) ** 3
 
 
 def _coverage(supplied: int, counts: Sequence[int], total: int) -> float:

@@ -1,17 +1,18 @@
 """Features and their weights, put to work on candidate lists."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sempar.collector import uncollected
+from sempar.component import Context
+from sempar.garbage import gc_paused
 from sempar.languages import Language
 from sempar.progress import log
-from sempar.records import Candidate, CandidateList
+from sempar.records import CandidateList
 from sempar.rerank.confidence import Calibration
 from sempar.rerank.familiarity import Familiarity, Wording
-from sempar.rerank.feature import Columns, Context, Feature
+from sempar.rerank.feature import Columns, Feature
 from sempar.rerank.table import Table
 from sempar.settings import Settings
 
@@ -20,28 +21,33 @@ class Ranking(Settings):
     """A weight for each column. A ranking that was never tuned has no `calibration`."""
 
     weights: Mapping[str, float]
-    reach: Mapping[str, float] = {}
+    clip_limits: Mapping[str, float] = {}
     calibration: Calibration | None = None
     familiarity: Familiarity | None = None
 
+    def terms(self, table: Table) -> np.ndarray:
+        """(rows, names) each value times its weight, once outliers are clipped."""
+        weights = np.array([self.weights.get(name, 0.0) for name in table.names])
+        return np.nan_to_num(table.clipped(self.clip_limits).values) * weights
+
     def scores(self, table: Table) -> np.ndarray:
         """(rows,) summed without BLAS, which may round equal rows differently and so break their tie."""
-        weights = np.array([self.weights.get(name, 0.0) for name in table.names])
-        return (np.nan_to_num(table.values) * weights).sum(1)
+        return self.terms(table).sum(1)
+
+    def picks(self, table: Table) -> np.ndarray:
+        """(lists,) the row that each list puts first."""
+        return table.best(self.scores(table))
+
+    def confidences(self, table: Table, wordings: Iterable[Wording]) -> np.ndarray | None:
+        """(lists,)"""
+        if self.calibration is None or self.familiarity is None:
+            return None
+        probabilities = self.calibration.probabilities(table.clipped(self.clip_limits), self.scores(table))
+        return probabilities * [*map(self.familiarity.factor, wordings)]
 
 
 def measure(feature: Feature, lists: Sequence[CandidateList]) -> list[Columns]:
-    """Shows the feature no reference, nor any other key that might give the answer away."""
-    blind = [
-        CandidateList(
-            listed.utterance,
-            tuple(Candidate(c.program, c.score, c.features) for c in listed.candidates),
-            database=listed.database,
-        )
-        for listed in lists
-        if listed.candidates
-    ]
-    scored = iter(feature.score(blind))
+    scored = iter(feature.score([listed.without_answers() for listed in lists if listed.candidates]))
     return [next(scored) if listed.candidates else {} for listed in lists]
 
 
@@ -61,38 +67,28 @@ class Reranker:
     ranking: Ranking
     _warned: set[str] = field(default_factory=set)
 
-    @uncollected()
+    @gc_paused()
     def rerank(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
         """Keeps every list and candidate. Ties keep their order."""
         if not lists:
             return []
         columns = merged([measure(feature, lists) for feature in self.features.values()], len(lists))
-        table = table_of(self.context.language, lists, columns).within(self.ranking.reach)
+        table = table_of(self.context.language, lists, columns)
         self._warn_of_missing(table)
         scores = self.ranking.scores(table)
-        confidences = self._confidences(lists, table, scores)
+        chances = self.ranking.confidences(table, (Wording.of(self.context, listed) for listed in lists))
+        confidences = [None] * len(lists) if chances is None else (chances * [*map(bool, lists)]).tolist()
         parts = zip(lists, columns, np.split(scores, table.starts[1:]), confidences, strict=True)
         return [_reordered(*part) for part in parts]
 
     def _warn_of_missing(self, table: Table) -> None:
-        for name in sorted(set(self.ranking.reach) - set(table.names) - self._warned) if table.names else ():
+        for name in (
+            sorted(set(self.ranking.clip_limits) - set(table.names) - self._warned) if table.names else ()
+        ):
             self._warned.add(name)
             log.warning(
                 "the model was tuned with %r, which these lists lack: its confidence may be wrong", name
             )
-
-    def _confidences(
-        self, lists: Sequence[CandidateList], table: Table, scores: np.ndarray
-    ) -> list[float | None]:
-        calibration, familiarity = self.ranking.calibration, self.ranking.familiarity
-        if calibration is None or familiarity is None:
-            return [None] * len(lists)
-        return [
-            probability * familiarity.factor(Wording.of(self.context, listed)) * bool(listed.candidates)
-            for listed, probability in zip(
-                lists, calibration.probabilities(table, scores).tolist(), strict=True
-            )
-        ]
 
 
 def _reordered(

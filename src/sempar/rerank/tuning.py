@@ -12,6 +12,7 @@ from sempar.metrics import Metric
 from sempar.metrics.evaluation import Evaluation, reliability, summarise
 from sempar.progress import progress_bar
 from sempar.rerank.confidence import Calibration
+from sempar.rerank.familiarity import Familiarity, Wording
 from sempar.rerank.minimum_risk import Risk, minimum_risk
 from sempar.rerank.reranker import Ranking
 from sempar.rerank.table import Table, rows_of
@@ -21,7 +22,10 @@ _LEAVE_ONE_OUT_UP_TO = 20
 
 
 class TuningOptions(Settings):
-    """`prior` is the ranking before any tuning, and the L2 `penalties` pull the weights back to it."""
+    """`prior` is the ranking before any tuning, and the L2 `penalties` pull the weights back to it.
+
+    Without `--pairs`, `tune` trains the learned features only on `cross_fit_from` lists or more.
+    """
 
     prior: Mapping[str, float] = {"score": 1.0}
     penalties: tuple[Annotated[float, Field(gt=0)], ...] = Field(
@@ -48,22 +52,32 @@ def splits(groups: np.ndarray, count: int, seed: int) -> Iterator[tuple[np.ndarr
 
 @dataclass(frozen=True)
 class Judged:
-    """Lists whose candidates have been compared with their references."""
+    """Lists whose candidates have been compared with their references.
+
+    `wordings` has the utterance of each list, and then any others that count as familiar, with their groups.
+    """
 
     table: Table
     statistics: np.ndarray  # (rows, statistics)
     right: np.ndarray  # (rows,)
     groups: np.ndarray  # (lists,) numbered from 0
+    wordings: Sequence[tuple[Wording, int]]
 
     def select(self, lists: np.ndarray) -> Self:
         rows = rows_of(self.table.sizes, lists)
+        left_out = set(np.setdiff1d(self.groups, self.groups[lists]).tolist())
+        others = [each for each in self.wordings[len(self.groups) :] if each[1] not in left_out]
+        wordings = [self.wordings[index] for index in lists] + others
         return type(self)(
-            self.table.select(lists), self.statistics[rows], self.right[rows], self.groups[lists]
+            self.table.select(lists), self.statistics[rows], self.right[rows], self.groups[lists], wordings
         )
+
+    def with_names(self, names: Sequence[str]) -> Self:
+        return replace(self, table=self.table.with_names(names))
 
     def picked(self, ranking: Ranking) -> np.ndarray:
         """(lists, statistics) of the candidates that the ranking puts first."""
-        return self.statistics[self.table.best(ranking.scores(self.table))]
+        return self.statistics[ranking.picks(self.table)]
 
 
 @dataclass(frozen=True)
@@ -72,19 +86,22 @@ class Tuner:
     options: TuningOptions
     seed: int = 0
 
-    def fit(self, data: Judged, penalty: float | None = None) -> Ranking:
-        """Weights and calibration. Unless it is given, the penalty is chosen by cross-validation."""
-        ranking = self._weigh(data, penalty or self._penalty(data))
-        calibration = Calibration.fit(data.table, ranking.scores(data.table), data.right)
-        return ranking.model_copy(update={"calibration": calibration})
+    def weigh(self, data: Judged, penalty: float | None = None) -> Ranking:
+        """Unless it is given, the penalty is chosen by cross-validation."""
+        limits, prior = data.table.clip_limits(), self.options.prior
+        penalty = penalty or self._penalty(data)
+        risk = Risk(data.table.clipped(limits), data.statistics, self.metric, prior, penalty)
+        return Ranking(weights=minimum_risk(risk, self.options.restarts), clip_limits=limits)
 
-    def cross_validate(
-        self, data: Judged, columns: Mapping[str, Sequence[str]], factors: np.ndarray
-    ) -> Evaluation:
-        """What `fit` achieves on lists that it has not seen, its choice of penalty included.
+    def calibrate(self, data: Judged, ranking: Ranking) -> Ranking:
+        table = data.table.clipped(ranking.clip_limits)
+        calibration = Calibration.fit(table, ranking.scores(data.table), data.right)
+        return ranking.model_copy(
+            update={"calibration": calibration, "familiarity": Familiarity.of(data.wordings)}
+        )
 
-        `columns` names each feature's columns. `factors` (lists,) scales each list's confidence.
-        """
+    def cross_validate(self, data: Judged, columns: Mapping[str, Sequence[str]]) -> Evaluation:
+        """What tuning achieves on lists that no part of it has seen. `columns` names each feature's."""
         table = data.table
         group_count = len(np.unique(data.groups))
         folds = list(splits(data.groups, self._fold_count(group_count), self.seed))
@@ -94,18 +111,12 @@ class Tuner:
             for rest, held in folds:
                 known, unseen = data.select(rest), data.select(held)
                 penalty = self._penalty(known)
-                ranking = self.fit(known, penalty)
-                scores = ranking.scores(unseen.table)
-                chosen[held] = rows_of(table.sizes, held)[unseen.table.best(scores)]
-                if ranking.calibration:
-                    confidences[held] = (
-                        ranking.calibration.probabilities(unseen.table, scores) * factors[held]
-                    )
+                ranking = self.calibrate(known, self.weigh(known, penalty))
+                chosen[held] = rows_of(table.sizes, held)[ranking.picks(unseen.table)]
+                confidences[held] = ranking.confidences(unseen.table, (data.wordings[i][0] for i in held))
                 for feature, own in columns.items():
-                    others = known.table.with_names([name for name in table.names if name not in own])
-                    ablated[feature] += unseen.picked(self._weigh(replace(known, table=others), penalty)).sum(
-                        0
-                    )
+                    others = known.with_names([name for name in table.names if name not in own])
+                    ablated[feature] += unseen.picked(self.weigh(others, penalty)).sum(0)
                 advance(1)
         rows = {
             "first": table.starts,
@@ -121,10 +132,6 @@ class Tuner:
     def _fold_count(self, groups: int) -> int:
         return groups if groups <= _LEAVE_ONE_OUT_UP_TO else self.options.folds
 
-    def _weigh(self, data: Judged, penalty: float) -> Ranking:
-        risk = Risk(data.table, data.statistics, self.metric, self.options.prior, penalty)
-        return Ranking(weights=minimum_risk(risk, self.options.restarts))
-
     def _penalty(self, data: Judged) -> float:
         """The one whose held-out choices score best; of equals, the strongest."""
         penalties = sorted(self.options.penalties, reverse=True)
@@ -135,7 +142,7 @@ class Tuner:
         ]
 
         def held_out_score(penalty: float) -> float:
-            picks = [held.picked(self._weigh(rest, penalty)) for rest, held in parts]
+            picks = [held.picked(self.weigh(rest, penalty)) for rest, held in parts]
             return self.metric.score(np.concatenate(picks).sum(0))
 
         return max(penalties, key=held_out_score)

@@ -36,8 +36,8 @@ def create_app(model: Model, token: str | None = None, names: Collection[str] | 
     @app.get("/health", operation_id="health")
     async def health() -> schema.Health:
         """Answers at once however busy the model is, and needs no token."""
-        parses, executes = model.parser is not None, model.context.executor is not None
-        return schema.Health(language=model.card.language, parses=parses, executes=executes)
+        parses, executes = model.pool.parses, model.context.executor is not None
+        return schema.Health(language=model.metadata.language, parses=parses, executes=executes)
 
     @app.get("/", include_in_schema=False)
     async def page() -> FileResponse:
@@ -75,8 +75,8 @@ def _api(model: Model, batcher: Batcher) -> APIRouter:
 def _playground(model: Model, batcher: Batcher) -> APIRouter:
     router = APIRouter(prefix="/playground")
     about = {
-        "language": model.card.language,
-        "parses": model.parser is not None,
+        "language": model.metadata.language,
+        "parses": model.pool.parses,
         "needsDatabase": not has_database(model, None),
     }
 

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from sempar.data.candidates import to_record
 from sempar.errors import ProgramError, SemparError
+from sempar.generators.pool import utterance_fault
 from sempar.grammar import Grammar, Tree
 from sempar.model.answers import result_record
-from sempar.model.inputs import utterance_fault
 from sempar.model.model import Model
 from sempar.records import CandidateList
 from sempar.rerank.reranker import table_of
@@ -87,8 +85,7 @@ def _contributions(model: Model, ranked: CandidateList) -> list[dict[str, float]
     """The terms of each `rerank_score`: a column's weight times its value, once outliers are drawn in."""
     names = [name for name in model.weights if ranked and all(name in each.features for each in ranked)]
     columns = {name: [candidate.features[name] for candidate in ranked] for name in names}
-    table = table_of(model.context.language, [ranked], [columns]).within(model.card.ranking.reach)
-    terms = table.values * np.array([model.weights[name] for name in names])
+    terms = model.metadata.ranking.terms(table_of(model.context.language, [ranked], [columns]))
     return [dict(zip(names, row, strict=True)) for row in terms.tolist()]
 
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import models_json_schema
 
-from sempar.parsers.options import MAX_BEAM
+from sempar.generators.generator import MAX_BEAM
 
 _REFERENCE = "#/components/schemas/{model}"
 
@@ -51,6 +51,7 @@ class RerankRequest(ParseRequest):
 class RankedCandidate(Candidate):
     index: int | None = Field(None, description="The position before reranking.")
     rerank_score: float | None = None
+    proposed_by: list[str] | None = Field(None, description="The generators that proposed it.")
 
 
 class Ranked(ParseRequest):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from sempar.data.candidates import to_line
 from sempar.errors import SemparError
+from sempar.generators.pool import utterance_fault
 from sempar.model.answers import answered
-from sempar.model.inputs import check_database, utterance_fault
+from sempar.model.inputs import check_database
 from sempar.model.model import Model
 from sempar.records import CandidateList
 

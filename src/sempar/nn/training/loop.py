@@ -10,8 +10,8 @@ from typing import Generic, TypeVar
 import torch
 from torch import Tensor, nn
 
-from sempar.collector import uncollected
 from sempar.errors import SemparError
+from sempar.garbage import gc_paused
 from sempar.nn.batch import by_length
 from sempar.nn.hardware import best_device, has_fast_bfloat16, repeatable
 from sempar.nn.options import Schedule
@@ -57,7 +57,7 @@ def fit(module: nn.Module, task: Task[Item], schedule: Schedule, run: Run) -> Cu
     with progress_bar(run.name, epochs * updates, len(state.curve) * updates) as advance:
         for epoch in range(len(state.curve), epochs):
             # Each epoch has a seed of its own, so a resumed run draws what an unbroken one would.
-            with repeatable(seed := run.seed_for(epoch), task.threads), uncollected():
+            with repeatable(seed := run.seed_for(epoch), task.threads), gc_paused():
                 started = time.perf_counter()
                 rng = random.Random(seed)
                 items = task.items(rng)

@@ -1,41 +1,75 @@
-"""What the reranker knows about a candidate. Each module here defines one `Feature`, named as the module."""
+"""What the reranker knows about a candidate: one `Feature` in each module."""
 
-import pkgutil
-from functools import cache
-from importlib import import_module
-
-from sempar.errors import SemparError
-from sempar.plugins import FEATURE_GROUP, broken, installed, load_plugin
+from sempar.registry import Registry
 from sempar.rerank.feature import Feature
+from sempar.rerank.features.consensus import Consensus
+from sempar.rerank.features.execution import Execution
+from sempar.rerank.features.frequency import Frequency
+from sempar.rerank.features.given import Given
+from sempar.rerank.features.literals import Literals
+from sempar.rerank.features.parses import Parses
+from sempar.rerank.features.pool import Pool
+from sempar.rerank.features.proposed_by import ProposedBy
+from sempar.rerank.features.rank import Rank
+from sempar.rerank.features.score import Score
+from sempar.rerank.features.token_count import TokenCount
+
+FEATURES = Registry[type[Feature]](
+    "feature",
+    {
+        "consensus": Consensus,
+        "execution": Execution,
+        "frequency": Frequency,
+        "given": Given,
+        "literals": Literals,
+        "parses": Parses,
+        "pool": Pool,
+        "proposed_by": ProposedBy,
+        "rank": Rank,
+        "score": Score,
+        "token_count": TokenCount,
+    },
+    Feature,
+)
 
 
-def feature_names() -> list[str]:
-    """The built-in features and the installed plug-ins, none of which this imports."""
-    return sorted({*_built_in(), *installed(FEATURE_GROUP)})
+@FEATURES.lazy("cross_encoder")
+def _cross_encoder() -> type[Feature]:
+    from sempar.rerank.features.cross_encoder import CrossEncoder
+
+    return CrossEncoder
 
 
-def get_feature(name: str) -> type[Feature]:
-    if name in _built_in():
-        return _feature_in(f"{__name__}.{name}")
-    if name not in installed(FEATURE_GROUP):
-        raise SemparError(
-            f"unknown feature {name!r}: install the package that provides it, "
-            f"or choose from {', '.join(feature_names())}"
-        )
-    if name == "parser":
-        raise broken(FEATURE_GROUP, name, "a model keeps its parser under that name")
-    return load_plugin(FEATURE_GROUP, name, Feature)
+@FEATURES.lazy("language_model")
+def _language_model() -> type[Feature]:
+    from sempar.rerank.features.language_model import LanguageModel
+
+    return LanguageModel
 
 
-@cache
-def _built_in() -> frozenset[str]:
-    return frozenset(module.name for module in pkgutil.iter_modules(__path__))
+@FEATURES.lazy("matching")
+def _matching() -> type[Feature]:
+    from sempar.rerank.features.matching import Matching
+
+    return Matching
 
 
-def _feature_in(module: str) -> type[Feature]:
-    (feature,) = (
-        member
-        for member in vars(import_module(module)).values()
-        if isinstance(member, type) and issubclass(member, Feature) and member.__module__ == module
-    )
-    return feature
+@FEATURES.lazy("pretrained_reconstruction")
+def _pretrained_reconstruction() -> type[Feature]:
+    from sempar.rerank.features.pretrained_reconstruction import PretrainedReconstruction
+
+    return PretrainedReconstruction
+
+
+@FEATURES.lazy("reconstruction")
+def _reconstruction() -> type[Feature]:
+    from sempar.rerank.features.reconstruction import Reconstruction
+
+    return Reconstruction
+
+
+@FEATURES.lazy("schema")
+def _schema() -> type[Feature]:
+    from sempar.rerank.features.schema import Schema
+
+    return Schema

@@ -10,6 +10,7 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn import functional
 
+from sempar.component import Context, TrainingData
 from sempar.errors import SemparError
 from sempar.languages.texts import Texts, texts_of
 from sempar.nn.batch import by_length
@@ -19,7 +20,7 @@ from sempar.nn.pretrained.loading import Pretrained
 from sempar.nn.stored import Stored
 from sempar.records import CandidateList, Example
 from sempar.rerank.columns import scored_once
-from sempar.rerank.feature import Columns, Context, Feature, Lesson
+from sempar.rerank.feature import Columns, Feature
 
 _SCORED_AT_ONCE = 32
 
@@ -57,19 +58,19 @@ class CrossEncoder(Feature):
         model.tokenizer.enable_truncation(model.room(options.max_tokens), strategy="longest_first")
 
     @classmethod
-    def train(cls, context: Context, options: CrossEncoderOptions, lesson: Lesson) -> Self:
+    def train(cls, context: Context, options: CrossEncoderOptions, data: TrainingData) -> Self:
         from sempar.nn.training.loop import Task, fit
 
-        with repeatable(lesson.run.seed_for("start")):
+        with repeatable(data.run.seed_for("start")):
             self = cls(context, options, Pretrained.load(options.model, "text classifier"))
 
         def groups(examples: Sequence[Example]) -> list[Group]:
             return [
                 [*map(self._encoded, texts_of(context.language, pair.utterance, [pair.program, *wrong]))]
-                for pair, wrong in zip(examples, lesson.wrong(examples), strict=True)
+                for pair, wrong in zip(examples, data.wrong(examples), strict=True)
             ]
 
-        pairs, dev = groups(lesson.pairs), [group[: 1 + options.negatives] for group in groups(lesson.dev)]
+        pairs, dev = groups(data.pairs), [group[: 1 + options.negatives] for group in groups(data.dev)]
 
         def items(rng: random.Random) -> list[Group]:
             return [[gold, *rng.sample(wrong, min(options.negatives, len(wrong)))] for gold, *wrong in pairs]
@@ -80,7 +81,7 @@ class CrossEncoder(Feature):
             return sum(self._losses([dev[i] for i in batch]).sum().item() for batch in batches) / len(dev)
 
         task = Task(items, _length, self._losses, (pairs, dev), dev_error if dev else None)
-        fit(self.model.network, task, options, lesson.run)
+        fit(self.model.network, task, options, data.run)
         return self
 
     def store(self) -> Stored:

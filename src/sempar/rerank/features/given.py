@@ -2,7 +2,7 @@
 
 import math
 
-from sempar.parsers.options import COLUMN_PREFIX
+from sempar.generators.pool import COLUMN_PREFIX
 from sempar.records import CandidateList
 from sempar.rerank.feature import Columns, Feature
 

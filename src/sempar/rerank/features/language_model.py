@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sempar.component import Context
 from sempar.errors import SemparError
 from sempar.languages.texts import Texts, comment_mark, texts_of
 from sempar.nn.options import PretrainedOptions
@@ -9,7 +10,7 @@ from sempar.nn.pretrained.loading import Pretrained
 from sempar.nn.pretrained.networks import Causal, Continuation
 from sempar.records import CandidateList
 from sempar.rerank.columns import scored_once
-from sempar.rerank.feature import Columns, Context, Feature
+from sempar.rerank.feature import Columns, Feature
 
 
 class LanguageModel(Feature):

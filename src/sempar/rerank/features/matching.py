@@ -9,6 +9,7 @@ import torch
 from pydantic import PositiveFloat
 from torch.nn import functional
 
+from sempar.component import Context, TrainingData
 from sempar.nn.batch import by_length, in_parts, padded
 from sempar.nn.hardware import repeatable
 from sempar.nn.matcher import PADDING, Matcher
@@ -18,7 +19,7 @@ from sempar.nn.vocabulary import frequent
 from sempar.nn.weights import Curve, load_weights, untimed, weights_of
 from sempar.records import Alignment, CandidateList, Example
 from sempar.rerank.columns import scored_once
-from sempar.rerank.feature import Columns, Context, Feature, Lesson
+from sempar.rerank.feature import Columns, Feature
 from sempar.rerank.sides import Sides, sides_of
 
 Numbered = tuple[np.ndarray, np.ndarray]
@@ -54,20 +55,20 @@ class Matching(Feature):
             )
 
     @classmethod
-    def train(cls, context: Context, options: MatchingOptions, lesson: Lesson) -> Self:
+    def train(cls, context: Context, options: MatchingOptions, data: TrainingData) -> Self:
         from sempar.nn.training.loop import Task, fit
 
         def contrasts(examples: Sequence[Example]) -> list[list[Sides]]:
             """For each example, its own pair and then the wrong ones."""
             return [
                 sides_of(context.language, example.utterance, [example.program, *wrong])
-                for example, wrong in zip(examples, lesson.wrong(examples), strict=True)
+                for example, wrong in zip(examples, data.wrong(examples), strict=True)
             ]
 
-        pairs, dev = contrasts(lesson.pairs), contrasts(lesson.dev)
+        pairs, dev = contrasts(data.pairs), contrasts(data.dev)
         # A name on both sides of one pair counts once, or every name would be frequent.
         seen = (word for gold, *_ in pairs for word in dict.fromkeys(gold.utterance + gold.program))
-        self = cls(context, options, frequent(seen, options.min_count), lesson.run.seed_for("start"))
+        self = cls(context, options, frequent(seen, options.min_count), data.run.seed_for("start"))
         numbered = [[self.numbered(pair) for pair in group] for group in pairs]
 
         def items(rng: random.Random) -> list[list[Numbered]]:
@@ -86,7 +87,7 @@ class Matching(Feature):
             return float(np.mean((scores - np.log(0.5)) * _signs(dev_groups) <= 0))
 
         task = Task(items, lambda group: _length(group[0]), losses, (pairs, dev), dev_error if dev else None)
-        self.curve = fit(self.matcher, task, options, lesson.run)
+        self.curve = fit(self.matcher, task, options, data.run)
         return self
 
     def store(self) -> Stored:

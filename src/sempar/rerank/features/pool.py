@@ -1,17 +1,16 @@
-"""Each parser's own log-probability, where the model has several."""
+"""Each generator's own log-probability, which a pool of several leaves in the candidates' `features`."""
 
-from sempar.parsers.options import COLUMN_PREFIX
+from sempar.generators.pool import COLUMN_PREFIX
 from sempar.records import CandidateList
 from sempar.rerank.feature import Columns, Feature
 
 
 class Pool(Feature):
-    """The pool of parsers has left them in the candidates' `features`."""
+    """A program that a generator could not write counts as the least likely of those that it could."""
 
     def score_list(self, candidates: CandidateList) -> Columns:
-        names = [name for c in candidates[:1] for name in c.features if name.startswith(COLUMN_PREFIX)]
-        return {
-            name: [c.features[name] for c in candidates]
-            for name in names
-            if all(name in c.features for c in candidates)
-        }
+        columns = {}
+        for name in dict.fromkeys(n for c in candidates for n in c.features if n.startswith(COLUMN_PREFIX)):
+            lowest = min(c.features[name] for c in candidates if name in c.features)
+            columns[name] = [c.features.get(name, lowest) for c in candidates]
+        return columns

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Self
 
+from sempar.component import Context, TrainingData
 from sempar.languages.texts import texts_of
 from sempar.nn.options import FineTuning
 from sempar.nn.pretrained.writer import Writer
 from sempar.nn.stored import Stored
 from sempar.records import CandidateList
 from sempar.rerank.columns import scored_once
-from sempar.rerank.feature import Columns, Context, Feature, Lesson
+from sempar.rerank.feature import Columns, Feature
 
 
 class PretrainedReconstruction(Feature):
@@ -21,12 +22,12 @@ class PretrainedReconstruction(Feature):
         self.writer = writer
 
     @classmethod
-    def train(cls, context: Context, options: FineTuning, lesson: Lesson) -> Self:
+    def train(cls, context: Context, options: FineTuning, data: TrainingData) -> Self:
         from sempar.nn.training.writer import fine_tune
 
         writer = Writer.load(context.language, options, "utterance")
-        texts = [texts_of(context.language, pair.utterance, [pair.program])[0] for pair in lesson.pairs]
-        fine_tune(writer, texts, lesson.run)
+        texts = [texts_of(context.language, pair.utterance, [pair.program])[0] for pair in data.pairs]
+        fine_tune(writer, texts, data.run)
         return cls(context, options, writer)
 
     def store(self) -> Stored:

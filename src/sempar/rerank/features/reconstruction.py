@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
+from sempar.component import Context, TrainingData
 from sempar.grammar import Tree
 from sempar.languages import Utterance
 from sempar.languages.text import Text
@@ -11,7 +12,7 @@ from sempar.nn.stored import Stored
 from sempar.nn.transducer import Transducer
 from sempar.records import Alignment, CandidateList, Example
 from sempar.rerank.columns import scored_once
-from sempar.rerank.feature import Columns, Context, Feature, Lesson
+from sempar.rerank.feature import Columns, Feature
 from sempar.rerank.sides import Sides, sides_of
 
 
@@ -23,7 +24,7 @@ class Reconstruction(Feature):
     transducer: Transducer
 
     @classmethod
-    def train(cls, context: Context, options: NetworkOptions, lesson: Lesson) -> Self:
+    def train(cls, context: Context, options: NetworkOptions, data: TrainingData) -> Self:
         from sempar.nn.training.transducer import Sample, train_transducer
 
         def samples(examples: Sequence[Example]) -> list[Sample]:
@@ -31,9 +32,7 @@ class Reconstruction(Feature):
             return [(source, (target,)) for source, target in map(_swapped, sides)]
 
         self = cls(context, options)
-        self.transducer = train_transducer(
-            Text(), options, samples(lesson.pairs), lesson.run, samples(lesson.dev)
-        )
+        self.transducer = train_transducer(Text(), options, samples(data.pairs), data.run, samples(data.dev))
         return self
 
     def store(self) -> Stored:

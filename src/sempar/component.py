@@ -1,0 +1,63 @@
+"""What generators and features have in common: they take settings, may learn, and are kept in a model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
+
+from sempar.execution import Executor
+from sempar.languages import Language
+from sempar.nn.run import Run
+from sempar.nn.stored import Stored
+from sempar.records import Alignment, Example
+from sempar.settings import Settings
+
+
+class Context(NamedTuple):
+    """What a component may consult besides its input. `executor` is None without a database."""
+
+    language: Language
+    executor: Executor | None = None
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What a component trains on. `dev` may be empty.
+
+    `wrong(examples)` gives a feature wrong programs for each example, the likeliest first; some get none.
+    """
+
+    pairs: Sequence[Example]
+    dev: Sequence[Example] = ()
+    wrong: Callable[[Sequence[Example]], list[list[str]]] = lambda examples: [[] for _ in examples]
+    run: Run = Run()  # noqa: RUF009 (it is frozen)
+
+    def stage(self, name: str) -> Self:
+        return replace(self, run=self.run.stage(name))
+
+
+class Component:
+    """One that learns sets `learns`, and overrides `train`, `store` and `restore`."""
+
+    Options: ClassVar[type[Settings]] = Settings
+    learns: ClassVar[bool] = False
+
+    def __init__(self, context: Context, options: Any) -> None:
+        self.context = context
+        self.options = options
+
+    @classmethod
+    def train(cls, context: Context, options: Any, lesson: TrainingData) -> Self:
+        return cls(context, options)
+
+    def store(self) -> Stored | None:
+        return None
+
+    @classmethod
+    def restore(cls, context: Context, options: Any, stored: Stored) -> Self:
+        return cls(context, options)
+
+    def alignment(self, utterance: str, program: str) -> Alignment | None:
+        """Which words of the one it sets against which of the other, if it does."""
+        return None

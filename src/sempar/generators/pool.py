@@ -1,0 +1,130 @@
+"""A model's generators as one: each proposes, and those that can score every proposal."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from statistics import fmean
+
+from sempar.generators.generator import MAX_BEAM, Generator
+from sempar.languages import Language
+from sempar.progress import log
+from sempar.records import Candidate, CandidateList
+
+COLUMN_PREFIX = "pool."
+MAX_UTTERANCE_CHARACTERS = 10_000
+MAX_UTTERANCE_WORDS = 1_000
+
+
+def utterance_fault(language: Language, utterance: str) -> str | None:
+    """Why a parser cannot take the utterance, if it cannot."""
+    if len(utterance) > MAX_UTTERANCE_CHARACTERS:
+        return f"the utterance has {len(utterance):,} characters; the limit is {MAX_UTTERANCE_CHARACTERS:,}"
+    words = len(language.read(utterance).words) if utterance.strip() else 0
+    if words > MAX_UTTERANCE_WORDS:
+        return f"the utterance has {words:,} words; the limit is {MAX_UTTERANCE_WORDS:,}"
+    return None if words else "the utterance is empty"
+
+
+@dataclass(frozen=True)
+class Pool:
+    """A candidate's score is the mean of its scorers' log-probabilities.
+
+    Where there are several scorers, the candidate's `features` also hold each one's.
+    """
+
+    language: Language
+    members: Mapping[str, Generator]
+
+    @property
+    def parses(self) -> bool:
+        return any(member.parses for member in self.members.values())
+
+    @property
+    def scorers(self) -> dict[str, Generator]:
+        return {name: member for name, member in self.members.items() if member.scores}
+
+    def propose(
+        self, lists: Sequence[CandidateList], at_least: int = 1, at_most: int = MAX_BEAM
+    ) -> list[CandidateList]:
+        """The lists with the generators' candidates. Each is asked for its `beam`, within those bounds."""
+        readable = [self._is_readable(listed) for listed in lists]
+        requests = [listed.request for listed, kept in zip(lists, readable, strict=True) if kept]
+        proposals = {
+            name: iter(member.propose(requests, min(max(member.options.beam, at_least), at_most)))
+            for name, member in self.members.items()
+        }
+        merged = [
+            replace(listed, candidates=self._union({name: next(own) for name, own in proposals.items()}))
+            if kept
+            else replace(listed, candidates=())
+            for listed, kept in zip(lists, readable, strict=True)
+        ]
+        if not self.scorers:
+            return merged
+        scored = self._scored(merged, [any(c.score is None for c in listed) for listed in merged])
+        return [replace(listed, candidates=tuple(sorted(listed, key=_cost))) for listed in scored]
+
+    def score(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
+        """Someone else's lists, in their order. One that came with scores keeps them."""
+        scorers = len(self.scorers)
+        wanted = [
+            scorers > (1 if _has_scores(listed) else 0)
+            and not utterance_fault(self.language, listed.utterance)
+            for listed in lists
+        ]
+        return [
+            new.with_scores([c.score for c in given]) if _has_scores(given) else new
+            for given, new in zip(lists, self._scored(lists, wanted), strict=True)
+        ]
+
+    def _is_readable(self, listed: CandidateList) -> bool:
+        if fault := self.parses and utterance_fault(self.language, listed.utterance):
+            log.warning("%s: %s, so it gets no candidates", listed.origin or "input", fault)
+        return not fault
+
+    def _union(self, proposals: Mapping[str, Sequence[Candidate]]) -> tuple[Candidate, ...]:
+        """A program stands as often as one generator gave it, in the spelling of the first that did.
+
+        One that is not valid stays only if every generator proposed it.
+        """
+        found: dict[tuple[str, int], tuple[Candidate, list[str]]] = {}
+        for name, candidates in proposals.items():
+            counts: Counter[str] = Counter()
+            for candidate in candidates:
+                counts[key := self.language.key(candidate.program)] += 1
+                # Only a scorer's own numbers can be compared with those that it gives to the rest.
+                own = replace(candidate, score=None) if self.scorers.keys() - {name} else candidate
+                found.setdefault((key, counts[key]), (own, []))[1].append(name)
+        return tuple(
+            replace(candidate, proposed_by=candidate.proposed_by or tuple(names))
+            for candidate, names in found.values()
+            if len(names) == len(proposals) or self.language.is_valid(candidate.program)
+        )
+
+    def _scored(self, lists: Sequence[CandidateList], wanted: Sequence[bool]) -> list[CandidateList]:
+        asked = [listed.without_answers() for listed in compress(lists, wanted)]
+        columns = {COLUMN_PREFIX + name: iter(each.score(asked)) for name, each in self.scorers.items()}
+
+        def scored(listed: CandidateList) -> CandidateList:
+            rows = zip(*map(next, columns.values()), strict=True)
+            scores = [dict(zip(columns, row, strict=True)) for row in rows]
+            return replace(listed, candidates=tuple(map(_with_scores, listed, scores)))
+
+        return [scored(listed) if want else listed for listed, want in zip(lists, wanted, strict=True)]
+
+
+def _with_scores(candidate: Candidate, scores: Mapping[str, float | None]) -> Candidate:
+    known = {name: score for name, score in scores.items() if score is not None}
+    features = candidate.features
+    if len(scores) > 1:
+        features = {name: x for name, x in features.items() if not name.startswith(COLUMN_PREFIX)} | known
+    return replace(candidate, score=fmean(known.values()) if known else None, features=features)
+
+
+def _cost(candidate: Candidate) -> float:
+    return float("inf") if candidate.score is None else -candidate.score
+
+
+def _has_scores(listed: CandidateList) -> bool:
+    return any(candidate.score is not None for candidate in listed)

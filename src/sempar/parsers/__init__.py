@@ -1,1 +1,0 @@
-"""The parsers, which turn an utterance into a list of candidates."""

@@ -1,0 +1,141 @@
+"""`tune`: the pipeline, with lists that someone else made."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sempar.data.splits import folds, groups_of, utterance_key
+from sempar.errors import SemparError
+from sempar.generators.generator import GeneratorOptions
+from sempar.languages import Language, get_language
+from sempar.model.folder import hash_of
+from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of
+from sempar.model.model import Model
+from sempar.model.recipe import load_recipe
+from sempar.nn.run import Run
+from sempar.progress import log
+from sempar.records import CandidateList, Example
+from sempar.rerank.features import FEATURES
+from sempar.training.pipeline import pipeline
+from sempar.training.plan import Plan, Setup, Split
+from sempar.training.steps import wrong_programs
+from sempar.training.workers import run_all
+
+_MIN_PAIRS = 20
+_DEV_FOLDS = 10
+_LOOKALIKES, _LOOKALIKE_POOL = 5, 100
+
+
+def tune(
+    lists: Lists,
+    *,
+    language: str,
+    pairs: Pairs | None = None,
+    database: str | Path | None = None,
+    metric: str | None = None,
+    recipe: str | Path = "default",
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    checkpoints: str | Path | None = None,
+) -> Model:
+    """Weighs the recipe's features on the lists that have a reference. With none, it gives built-in weights.
+
+    Learned features train on `pairs`. Without those, they are cross-fitted on the lists if there are at
+    least `tuning.cross_fit_from` of them, and otherwise left out.
+    """
+    context = context_of(get_language(language), database)
+    given = [_as_generated(listed) for listed in lists_of(lists, context)]
+    judged = [listed for listed in given if listed.reference is not None]
+    dataset = None if pairs is None else dataset_of(pairs)
+    suited = load_recipe(recipe, None, settings, len(dataset.train if dataset else judged)).suited_to(context)
+    if 0 < len(judged) < len(given):
+        first = next(listed.origin for listed in given if listed.reference is None)
+        message = "%d lists have no reference and are not tuned on; the first is %s"
+        log.warning(message, len(given) - len(judged), first)
+    tunable = len(set(groups_of(judged))) > 1
+    learned = [name for name in suited.features if FEATURES[name].learns]
+    if learned and not (tunable and (dataset or len(judged) >= suited.tuning.cross_fit_from)):
+        log.warning("left out, for want of references or --pairs to learn from: %s", ", ".join(learned))
+        suited, learned = suited.keeping([name for name in suited.features if name not in learned]), []
+    if suited.pool:
+        log.warning("left out, since `tune` trains no parser: pool.%s", ", pool.".join(suited.pool))
+    suited = suited.model_copy(update={"parser": GeneratorOptions(kind="given"), "pool": {}})
+    suited.check_pretrained()
+    setup = Setup.of(context, database, suited, metric, Run(seed, Path(checkpoints) if checkpoints else None))
+    if not tunable:
+        log.warning(
+            "there is nothing to tune on, so the recipe's built-in weights are used, with no confidence"
+        )
+        return Model.restore(setup.metadata, context, {})
+    setup = setup.having(data={"dev": hash_of(_examples(judged))})
+    if not learned:
+        splits = [Split("", setup, (), judged)]
+    elif dataset:
+        splits = [_with_pairs(setup, judged, dataset.train + dataset.dev)]
+    else:
+        splits = _cross_fitted(setup, judged)
+    (trained,) = run_all([pipeline(Plan(splits[0].setup, splits))], workers=1)
+    return Model.restore(trained.metadata, context, trained.parts)
+
+
+def _as_generated(listed: CandidateList) -> CandidateList:
+    """A list that was reranked goes back to its generator's order, which is what new lists will have."""
+    if any(candidate.rerank_score is None for candidate in listed):
+        return listed
+    return replace(listed, candidates=tuple(sorted(listed, key=lambda candidate: candidate.index or 0)))
+
+
+def _examples(lists: Sequence[CandidateList]) -> list[Example]:
+    return [Example(each.utterance, each.reference or "", each.database, each.origin) for each in lists]
+
+
+def _with_pairs(setup: Setup, lists: Sequence[CandidateList], pairs: Sequence[Example]) -> Split:
+    """A feature that had trained on the tuning lists would look better there than it is."""
+    tuned_on = {utterance_key(listed.utterance) for listed in lists}
+    usable = [pair for pair in pairs if utterance_key(pair.utterance) not in tuned_on]
+    if len(usable) < len(pairs):
+        log.warning("%d pairs are also in the tuning lists, and are not trained on", len(pairs) - len(usable))
+    if len({utterance_key(pair.utterance) for pair in usable}) < _MIN_PAIRS:
+        raise SemparError(
+            f"--pairs must hold at least {_MIN_PAIRS} utterances that are not in the tuning lists"
+        )
+    rest, dev = folds(usable, _DEV_FOLDS, setup.run.seed)[0]
+    wrong = partial(_lookalikes, setup.context.language, rest, setup.run.seed)
+    return Split(
+        "", setup.having(data={**setup.metadata.data, "train": hash_of(usable)}), rest, lists, dev, wrong
+    )
+
+
+def _cross_fitted(setup: Setup, lists: Sequence[CandidateList]) -> list[Split]:
+    """The features that stay train on all the lists, and those that score a fold on the other folds."""
+    wrong = dict(zip(_examples(lists), wrong_programs(setup, lists), strict=True))
+    groups = groups_of(lists)
+    parts = folds(lists, min(setup.recipe.holdout.folds, len(set(groups))), setup.run.seed, groups)
+    named = {"": (list(lists), list[CandidateList]())} | {
+        f"fold {number}": part for number, part in enumerate(parts, 1)
+    }
+    return [
+        Split(name, setup, _examples(rest), held, wrong=lambda asked: [wrong[each] for each in asked])
+        for name, (rest, held) in named.items()
+    ]
+
+
+def _lookalikes(
+    language: Language, pool: Sequence[Example], seed: int, examples: Sequence[Example]
+) -> list[list[str]]:
+    """With no parser to make mistakes, other pairs' programs that share many tokens stand in for them."""
+    rng = random.Random(seed)
+    tokens = {each.program: frozenset(language.tokens(each.program)) for each in [*pool, *examples]}
+
+    def lookalikes(program: str) -> list[str]:
+        own = tokens[program]
+        drawn = dict.fromkeys(each.program for each in rng.sample(pool, min(len(pool), _LOOKALIKE_POOL)))
+        others = [other for other in drawn if tokens[other] != own]
+        return sorted(others, key=lambda other: -len(own & tokens[other]) / len(own | tokens[other]))[
+            :_LOOKALIKES
+        ]
+
+    return [lookalikes(example.program) for example in examples]

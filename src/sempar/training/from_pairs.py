@@ -1,0 +1,153 @@
+"""`train`: the pipeline, with generators that learn from pairs."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sempar.data.benchmarks import BENCHMARKS
+from sempar.data.dataset import Dataset
+from sempar.data.splits import folds, utterance_key
+from sempar.errors import ProgramError, SemparError
+from sempar.generators.pool import utterance_fault
+from sempar.languages import Language, get_language
+from sempar.model.folder import Metadata, hash_of
+from sempar.model.inputs import Pairs, check_databases, context_of, dataset_of, requests_for, taught
+from sempar.model.model import Model
+from sempar.model.recipe import load_recipe
+from sempar.nn.hardware import repeatable
+from sempar.nn.run import Run
+from sempar.progress import log
+from sempar.records import Example
+from sempar.training.mistakes import typical_mistakes
+from sempar.training.pipeline import pipeline
+from sempar.training.plan import Plan, Setup, Split
+from sempar.training.workers import run_all, usual_workers
+
+MIN_UTTERANCES = 10
+
+
+def train(
+    pairs: Pairs,
+    *,
+    language: str | None = None,
+    dev: Pairs | None = None,
+    database: str | Path | None = None,
+    lexicon: str | Path | None = None,
+    metric: str | None = None,
+    recipe: str | Path = "default",
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    checkpoints: str | Path | None = None,
+    workers: int | None = None,
+) -> Model:
+    """Trains a parser and its reranker. A benchmark implies its language, dev set, database and metric.
+
+    `settings` overrides the recipe by dotted keys. With a folder for `checkpoints`, the same call resumes.
+    Independent parts train in up to `workers` processes, which changes nothing in the model.
+    """
+    dataset = dataset_of(pairs)
+    if dev is not None:
+        dataset = replace(dataset, dev=dataset_of(dev, "dev").train)
+    run = Run(seed, Path(checkpoints) if checkpoints else None)
+    plan = plan_for(dataset, setup_for(dataset, language, database, lexicon, metric, recipe, settings, run))
+    with repeatable(seed):
+        (trained,) = run_all([pipeline(plan)], usual_workers(plan.pairs) if workers is None else workers)
+    model = Model.restore(trained.metadata, plan.setup.context, trained.parts)
+    model.mistakes = typical_mistakes(model.context.language, trained)
+    return model
+
+
+def setup_for(
+    dataset: Dataset,
+    language: str | None,
+    database: str | Path | None,
+    lexicon: str | Path | None,
+    metric: str | None,
+    recipe: str | Path,
+    settings: Mapping[str, Any] | None,
+    run: Run,
+) -> Setup:
+    """What the caller leaves out comes from the benchmark. The language has seen no pairs yet."""
+    if not (language := language or dataset.language):
+        raise SemparError(
+            f"{dataset.name or 'pairs'}: say what language the programs are in, with --language"
+        )
+    database = database or dataset.database
+    benchmark = dataset.name if dataset.language and dataset.name in BENCHMARKS else None
+    context = context_of(get_language(language), database, lexicon, dataset.encoding)
+    suited = load_recipe(recipe, benchmark, settings, len(dataset.train)).suited_to(context)
+    if not suited.generators:
+        raise SemparError(f"recipe {recipe}: it has no generator: set [parser], or one under [pool]")
+    return Setup.of(context, database, suited, metric or dataset.metric, run).having(benchmark=benchmark)
+
+
+def plan_for(dataset: Dataset, setup: Setup) -> Plan:
+    context, holdout = setup.context, setup.recipe.holdout
+    pairs, dev = (dataset.train + dataset.dev, ()) if holdout.train_on_dev else (dataset.train, dataset.dev)
+    learnable = _valid(context.language, pairs, "not trained on: ")
+    if _utterances(learnable) < MIN_UTTERANCES:
+        raise SemparError(
+            f"{dataset.name or 'pairs'}: training needs valid {context.language.name} programs for "
+            f"{MIN_UTTERANCES} different utterances, and {len(learnable)} of the {len(pairs)} pairs are valid"
+        )
+    valid = learnable | _valid(context.language, dev, "held out, but ")
+    check_databases(context, pairs + dev)
+    setup.recipe.check_pretrained()
+    data = {name: hash_of(split) for name, split in {"train": pairs, "dev": dev}.items() if split}
+
+    def split(name: str, rest: Sequence[Example], held: Sequence[Example]) -> Split:
+        usable, known = ([pair for pair in each if pair in valid] for each in (rest, held))
+        own = setup.having(data=data, **Metadata.describe(taught(context, usable)))
+        # Features that trained on all the pairs could not choose their epoch on dev.
+        return Split(name, own, usable, requests_for(held), known, trains_features=bool(held))
+
+    splits = [split(*each) for each in _held_out(setup, pairs, dev)]
+    if holdout.retrain and splits[0].name:
+        splits.insert(0, split("", pairs, ()))
+    return Plan(splits[0].setup, splits, pairs)
+
+
+def _utterances(pairs: Iterable[Example]) -> int:
+    return len({utterance_key(pair.utterance) for pair in pairs})
+
+
+def _valid(language: Language, pairs: Sequence[Example], consequence: str) -> set[Example]:
+    """Warns of each pair that is not."""
+    valid = set()
+    for pair in pairs:
+        try:
+            language.parse(pair.program)
+            fault = utterance_fault(language, pair.utterance)
+        except ProgramError as error:
+            fault = f"the program is not valid {language.name}: {error}"
+        if fault:
+            log.warning("%s: %s%s", pair.origin, consequence, fault)
+        else:
+            valid.add(pair)
+    return valid
+
+
+def _held_out(
+    setup: Setup, pairs: Sequence[Example], dev: Sequence[Example]
+) -> Iterator[tuple[str, Sequence[Example], Sequence[Example]]]:
+    """Names, pairs to train on and pairs to hold out: dev, and then folds until there are enough lists."""
+
+    def key(pair: Example) -> tuple[str, str]:
+        return utterance_key(pair.utterance), setup.context.language.key(pair.program)
+
+    asked = {utterance_key(pair.utterance) for pair in dev}
+    trained = {key(pair) for pair in pairs if utterance_key(pair.utterance) in asked}
+    unseen = [pair for pair in dev if key(pair) not in trained]
+    if len(unseen) < len(dev):
+        log.warning(
+            "%d of the %d dev pairs are also in train, and are not tuned on", len(dev) - len(unseen), len(dev)
+        )
+    if unseen:
+        yield "", pairs, unseen
+    held_out, options = list(unseen), setup.recipe.holdout
+    for number, (rest, held) in enumerate(folds(pairs, options.folds, setup.run.seed), 1):
+        if len(held_out) >= options.lists and _utterances(held_out) >= MIN_UTTERANCES:
+            return
+        held_out += held
+        yield f"fold {number}", rest, held

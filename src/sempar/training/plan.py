@@ -1,0 +1,106 @@
+"""What the pipeline works on: checked inputs, as values that can be sent to another process."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from sempar.component import Context
+from sempar.generators import GENERATORS
+from sempar.metrics import Metric, get_metric
+from sempar.model.folder import Metadata
+from sempar.model.inputs import context_of, default_metric
+from sempar.model.recipe import Recipe
+from sempar.nn.run import Run
+from sempar.records import CandidateList, Example
+from sempar.rerank.feature import Feature
+from sempar.rerank.features import FEATURES
+from sempar.rerank.reranker import Ranking
+from sempar.rerank.tuning import Tuner
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A model that has not learned yet. Each process makes its own language and executor from it."""
+
+    metadata: Metadata
+    run: Run
+
+    @classmethod
+    def of(
+        cls, context: Context, database: str | Path | None, recipe: Recipe, metric: str | None, run: Run
+    ) -> Self:
+        metadata = Metadata(
+            **Metadata.describe(context.language),
+            metric=get_metric(metric or default_metric(context), *context).name,
+            database=str(Path(database).resolve()) if database else None,
+            seed=run.seed,
+            recipe=recipe,
+            ranking=Ranking(weights=recipe.tuning.prior),
+        )
+        return cls(metadata, run)
+
+    def having(self, **changes: Any) -> Self:
+        return replace(self, metadata=self.metadata.model_copy(update=changes))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"metadata": self.metadata, "run": self.run}
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.metadata.recipe
+
+    @cached_property
+    def context(self) -> Context:
+        return context_of(self.metadata.restore_language(), self.metadata.database)
+
+    @cached_property
+    def metric(self) -> Metric:
+        return get_metric(self.metadata.metric, *self.context)
+
+    @property
+    def tuner(self) -> Tuner:
+        return Tuner(self.metric, self.recipe.tuning, self.run.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Generators and features train on `pairs`, and then work on the `held_out` lists.
+
+    `dev` is for choosing a feature's epoch. `wrong` stands in for the generators' wrong programs.
+    """
+
+    name: str
+    setup: Setup
+    pairs: Sequence[Example]
+    held_out: Sequence[CandidateList] = ()
+    dev: Sequence[Example] = ()
+    wrong: Callable[[Sequence[Example]], list[list[str]]] | None = None
+    trains_features: bool = True
+
+    @property
+    def run(self) -> Run:
+        return self.setup.run.stage(self.name)
+
+    @property
+    def generators(self) -> list[str]:
+        """The names of those that it trains."""
+        return [name for name, own in self.setup.recipe.generators.items() if GENERATORS[own.kind].learns]
+
+    @property
+    def features(self) -> Mapping[str, type[Feature]]:
+        """Those that it trains."""
+        kinds = {name: FEATURES[name] for name in self.setup.recipe.features if self.trains_features}
+        return {name: kind for name, kind in kinds.items() if kind.learns}
+
+
+class Plan(NamedTuple):
+    """The model keeps the first split's language and generators, and the first features that are trained.
+
+    The utterances of `pairs` count as familiar.
+    """
+
+    setup: Setup
+    splits: Sequence[Split]
+    pairs: Sequence[Example] = ()

@@ -1,0 +1,175 @@
+"""The pipeline's steps. Each takes and gives plain values, so that it can run in any process."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sempar.component import Component, TrainingData
+from sempar.data.splits import groups_of
+from sempar.errors import SemparError
+from sempar.generators import GENERATORS
+from sempar.generators.pool import Pool
+from sempar.metrics.evaluation import Evaluation
+from sempar.model.folder import Metadata, part_of
+from sempar.model.inputs import chunks, judge_for, requests_for
+from sempar.model.model import restore_features, restore_pool
+from sempar.nn.stored import Stored
+from sempar.progress import log, progress_bar
+from sempar.records import CandidateList, Example
+from sempar.rerank.familiarity import Wording
+from sempar.rerank.feature import Columns
+from sempar.rerank.features import FEATURES
+from sempar.rerank.reranker import Ranking, measure, merged, table_of
+from sempar.rerank.tuning import Judged, numbered
+from sempar.training.plan import Setup, Split
+
+Parts = Mapping[str, Stored]
+
+_NEGATIVES_BEAM = 5
+_SEARCHED_AT_ONCE = 1000
+_FEW_GROUPS = 10
+
+
+class Measured(NamedTuple):
+    """Lists, and by feature the columns of each. `statistics` and `right` are each list's, by the metric."""
+
+    lists: list[CandidateList]
+    columns: dict[str, list[Columns]]
+    statistics: list[np.ndarray]
+    right: list[np.ndarray]
+    wordings: list[Wording]
+
+
+class HeldOut(NamedTuple):
+    """All the splits' lists, ready for tuning. `columns` names each feature's, if it gave any."""
+
+    lists: list[CandidateList]
+    judged: Judged
+    columns: dict[str, list[str]]
+
+
+class Trained(NamedTuple):
+    metadata: Metadata
+    parts: Parts
+    held_out: HeldOut
+
+
+def fit_generator(split: Split, name: str) -> Stored:
+    options = split.setup.recipe.generators[name]
+    return _fit(
+        GENERATORS[options.kind], options, split, TrainingData(split.pairs, run=split.run.stage(name))
+    )
+
+
+def collect_lists(split: Split, generators: Parts) -> list[CandidateList]:
+    return _search(_pool(split, generators), split.held_out, split.run.stage("held-out lists").name)
+
+
+def fit_feature(split: Split, name: str, generators: Parts) -> Stored:
+    """Its wrong programs are the first generator's."""
+    kind = FEATURES[name]
+
+    def wrong(examples: Sequence[Example]) -> list[list[str]]:
+        if not kind.contrasts:
+            raise SemparError(f"the feature {name} calls `wrong`, so it must set `contrasts`")
+        pool = _pool(split, generators)
+        first = replace(pool, members=dict([*pool.members.items()][:1]))
+        title = split.run.stage(
+            "wrong candidates" if examples is split.pairs else "wrong dev candidates"
+        ).name
+        lists = _search(
+            first, requests_for(examples), title, at_least=_NEGATIVES_BEAM, at_most=_NEGATIVES_BEAM
+        )
+        return wrong_programs(split.setup, lists)
+
+    data = TrainingData(split.pairs, split.dev, split.wrong or wrong, split.run.stage(name))
+    return _fit(kind, split.setup.recipe.options(name), split, data)
+
+
+def measure_lists(split: Split, lists: list[CandidateList], parts: Parts) -> Measured:
+    context, metric = split.setup.context, split.setup.metric
+    features, judge = restore_features(context, split.setup.recipe, parts), judge_for(metric, context)
+    columns: dict[str, list[Columns]] = {name: [] for name in features}
+    with progress_bar(split.run.stage("features").name, len(lists)) as advance:
+        for chunk in chunks(lists):
+            for name, feature in features.items():
+                columns[name] += measure(feature, chunk)
+            advance(len(chunk))
+    statistics = [metric.statistics(listed) for listed in lists]
+    right = [rows[:, 0] > 0 for rows in (statistics if judge is metric else map(judge.statistics, lists))]
+    return Measured(lists, columns, statistics, right, [Wording.of(context, listed) for listed in lists])
+
+
+def judge(setup: Setup, splits: Mapping[int, Measured], pairs: Sequence[Example] = ()) -> HeldOut:
+    """Puts the splits' lists in one table."""
+    parts = splits.values()
+    lists = [listed for part in parts for listed in part.lists]
+    rows = [row for part in parts for row in merged(list(part.columns.values()), len(part.lists))]
+    groups = numbered(groups_of([*lists, *pairs]))
+    wordings = [wording for part in parts for wording in part.wordings]
+    wordings += [Wording.of(setup.context, pair) for pair in pairs]
+    judged = Judged(
+        table_of(setup.context.language, lists, rows),
+        np.concatenate([rows for part in parts for rows in part.statistics]),
+        np.concatenate([rows for part in parts for rows in part.right]),
+        groups[: len(lists)],
+        list(zip(wordings, groups.tolist(), strict=True)),
+    )
+    columns = {
+        name: sorted({key for part in parts for each in part.columns[name] for key in each})
+        for name in setup.recipe.features
+    }
+    return HeldOut(lists, judged, {name: own for name, own in columns.items() if own})
+
+
+def tune(setup: Setup, held_out: HeldOut) -> Ranking:
+    groups = len(np.unique(held_out.judged.groups))
+    if groups < 2:
+        raise SemparError("tuning needs references for at least two different utterances")
+    if groups < _FEW_GROUPS:
+        log.warning("with only %d databases or utterances held out, the intervals are too narrow", groups)
+    return setup.tuner.weigh(held_out.judged)
+
+
+def calibrate(setup: Setup, held_out: HeldOut, ranking: Ranking) -> Ranking:
+    return setup.tuner.calibrate(held_out.judged, ranking)
+
+
+def cross_validate(setup: Setup, held_out: HeldOut) -> Evaluation:
+    return setup.tuner.cross_validate(held_out.judged, held_out.columns)
+
+
+def assemble(
+    setup: Setup, generators: Parts, features: Parts, held_out: HeldOut, ranking: Ranking, figures: Evaluation
+) -> Trained:
+    parts = {part_of(name): stored for name, stored in generators.items()} | dict(features)
+    return Trained(setup.having(ranking=ranking, held_out=figures).metadata, parts, held_out)
+
+
+def wrong_programs(setup: Setup, lists: Sequence[CandidateList]) -> list[list[str]]:
+    judge = judge_for(setup.metric, setup.context)
+    verdicts = (zip(listed.programs, judge.statistics(listed)[:, 0], strict=False) for listed in lists)
+    return [list(dict.fromkeys(program for program, right in each if not right)) for each in verdicts]
+
+
+def _fit(kind: type[Component], options: object, split: Split, data: TrainingData) -> Stored:
+    from sempar.nn.hardware import repeatable  # torch
+
+    with repeatable(split.run.seed):
+        return kind.train(split.setup.context, options, data).store() or Stored({}, {})
+
+
+def _pool(split: Split, generators: Parts) -> Pool:
+    parts = {part_of(name): stored for name, stored in generators.items()}
+    return restore_pool(split.setup.context, split.setup.recipe, parts)
+
+
+def _search(pool: Pool, requests: Sequence[CandidateList], title: str, **bounds: int) -> list[CandidateList]:
+    lists: list[CandidateList] = []
+    with progress_bar(title, len(requests)) as advance:
+        for start in range(0, len(requests), _SEARCHED_AT_ONCE):
+            lists += (found := pool.propose(requests[start : start + _SEARCHED_AT_ONCE], **bounds))
+            advance(len(found))
+    return lists
