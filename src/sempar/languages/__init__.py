@@ -20,6 +20,20 @@ LANGUAGES = Registry[type[Language]](
 )
 
 
+@LANGUAGES.lazy("brackets")
+def _brackets() -> type[Language]:
+    from sempar.languages.brackets import Brackets
+
+    return Brackets
+
+
+@LANGUAGES.lazy("json")
+def _json() -> type[Language]:
+    from sempar.languages.json import Json
+
+    return Json
+
+
 @LANGUAGES.lazy("sql")
 def _sql() -> type[Language]:
     from sempar.languages.sql import Sql

@@ -57,6 +57,10 @@ class Language(ABC):
         """
         return self
 
+    def taught(self, pairs: Sequence[Example]) -> Self:
+        """A copy whose grammar is learned from the training pairs, for a language that has no fixed one."""
+        return self
+
     @abstractmethod
     def asdl(self) -> str:
         """The grammar of this language's trees."""

@@ -1,0 +1,94 @@
+"""Any JSON value."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from pydantic import TypeAdapter
+
+from sempar.errors import ProgramError
+from sempar.grammar import Grammar, Tree
+from sempar.languages.base import NO_SLOTS, Slots
+from sempar.languages.json.compiling import compile_schema
+from sempar.languages.json.inference import Seen, infer_schema
+from sempar.languages.json.shapes import Shape, Shapes
+from sempar.languages.json.values import Style, key_of, learn_style, read
+from sempar.languages.learned import NUMBER, Learned
+from sempar.records import Example
+
+_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"|[^\s"{}\[\],:]+|\S', re.DOTALL)
+_LONE_SPACE = re.compile(r"(?<=\S) (?=\S)")
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    """All that a model keeps of the language."""
+
+    style: Style = field(default_factory=Style)
+    rules: Mapping[str, Shape] = field(default_factory=dict)
+
+
+class Json(Learned):
+    """Programs are compared as values: keys have no order, and numbers and booleans are typed."""
+
+    name = "json"
+
+    def __init__(self, grammar: Grammar | None = None, dialect: _Dialect | None = None) -> None:
+        super().__init__(grammar)
+        self._dialect = dialect or _Dialect()
+        self._shapes = None if self._untaught else Shapes(self._dialect.rules, self.grammar)
+
+    def store(self) -> Mapping[str, Any]:
+        return dict(TypeAdapter(_Dialect).dump_python(self._dialect, mode="json"))
+
+    @classmethod
+    def restore(cls, grammar: Grammar, stored: Mapping[str, Any]) -> Self:
+        return cls(grammar, TypeAdapter(_Dialect).validate_python(stored))
+
+    def taught(self, pairs: Sequence[Example]) -> Self:
+        if not (values := list(self._values(pairs))):
+            return self
+        rules, grammar = compile_schema(infer_schema([Seen(value, pair.utterance) for pair, value in values]))
+        return type(self)(grammar, _Dialect(learn_style([pair.program for pair, _ in values]), rules))
+
+    def value(self, program: str) -> Any:
+        return read(program)
+
+    def _tree(self, value: Any) -> Tree:
+        assert self._shapes
+        return self._shapes.tree(value)
+
+    def _text(self, tree: Tree) -> str:
+        assert self._shapes
+        return self._dialect.style.write(self._shapes.value(tree))
+
+    def _accepts(self, primitive: str, token: str) -> bool:
+        if primitive == "string":
+            return True
+        return NUMBER.fullmatch(token) is not None and (primitive == "number" or token.lstrip("-").isdigit())
+
+    def tokens(self, program: str, slots: Slots = NO_SLOTS) -> list[str]:
+        """A string is its two quotes and the words between them."""
+        tokens: list[str] = []
+        for found in _TOKEN.finditer(program):
+            string = found[1]
+            tokens += [found[0]] if string is None else ['"', *filter(None, _LONE_SPACE.split(string)), '"']
+        return tokens
+
+    def join(self, tokens: Sequence[str], slots: Slots = NO_SLOTS) -> str:
+        text, inside = "", False
+        for previous, token in zip(["", *tokens], tokens, strict=False):
+            text += token if not text or (inside and '"' in (previous, token)) else f" {token}"
+            inside ^= token == '"'
+        return self.canonical(text) if self.is_valid(text) else text
+
+    def canonical(self, program: str) -> str:
+        """Keys stay in the order given, which mostly follows the utterance and so is easier to learn."""
+        return self._dialect.style.write(read(program))
+
+    def key(self, program: str) -> str:
+        try:
+            return key_of(read(program))
+        except ProgramError:
+            return "\0" + " ".join(self.tokens(program))

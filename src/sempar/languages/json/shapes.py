@@ -1,0 +1,176 @@
+"""The shapes of JSON values. A rule of the grammar is one shape, and the shape's open parts are its fields."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from sempar.errors import ProgramError
+from sempar.grammar import Field, Grammar, Tree, Value
+from sempar.languages.json.values import key_of, object_of
+
+PRIMITIVES = ("string", "integer", "number")
+
+Fields = list[tuple[Value, ...]]
+
+
+@dataclass(frozen=True)
+class Constant:
+    json: str
+
+
+@dataclass(frozen=True)
+class Open:
+    """A primitive, or a choice among the rules of a type."""
+
+    type: str
+
+
+@dataclass(frozen=True)
+class Array:
+    """The `first` items have shapes of their own. `cardinality` is that of the `rest`."""
+
+    first: tuple["Shape", ...]
+    rest: Open | None
+    cardinality: str
+
+
+@dataclass(frozen=True)
+class Member:
+    """With no `key`, any key will do."""
+
+    key: str | None
+    value: "Shape"
+
+
+@dataclass(frozen=True)
+class Object:
+    """The `optional` members are a list, in any order, of the rules of that type."""
+
+    required: tuple[Member, ...]
+    optional: Open | None
+
+
+Shape = Constant | Open | Array | Member | Object
+
+
+def fields_of(shape: Shape, name: str) -> list[Field]:
+    """Each field is named after the key that it is under."""
+    match shape:
+        case Open(type_name):
+            return [Field(type_name, "", name)]
+        case Array(first, rest, cardinality):
+            listed = [Field(rest.type, cardinality, name)] if rest else []
+            return [field for item in first for field in fields_of(item, name)] + listed
+        case Member(None, value):
+            return [Field("string", "", f"{name}_key"), *fields_of(value, name)]
+        case Member(str(key), value):
+            return fields_of(value, key)
+        case Object(required, optional):
+            listed = [Field(optional.type, "*", name)] if optional else []
+            return [field for member in required for field in fields_of(member, name)] + listed
+    return []
+
+
+class _MisfitError(Exception):
+    pass
+
+
+class Shapes:
+    """Values as trees and back. `rules` has the shape of each constructor."""
+
+    def __init__(self, rules: Mapping[str, Shape], grammar: Grammar) -> None:
+        self.grammar = grammar
+        self.rules = {name: rules[name] for name in grammar.constructors}
+
+    def tree(self, value: Any) -> Tree:
+        try:
+            return self._tree(self.grammar.root, value, {})
+        except (_MisfitError, RecursionError):
+            raise ProgramError("it has a key, a value or a shape that the grammar lacks") from None
+
+    def _tree(
+        self, type_name: str, value: Any, known: dict[tuple[str, int], tuple[Any, Tree | None]]
+    ) -> Tree:
+        """What is `known` keeps nested choices from taking exponential time."""
+        if (type_name, id(value)) not in known:
+            known[type_name, id(value)] = value, None
+            for name in self.grammar.types[type_name]:
+                with suppress(_MisfitError):
+                    fields = self._fields(self.rules[name], value, known)
+                    known[type_name, id(value)] = value, Tree(name, tuple(fields))
+                    break
+        if tree := known[type_name, id(value)][1]:
+            return tree
+        raise _MisfitError
+
+    def _fields(self, shape: Shape, value: Any, known: Any) -> Fields:
+        def one(choice: Open, value: Any) -> Value:
+            return (
+                _token(choice.type, value)
+                if choice.type in PRIMITIVES
+                else self._tree(choice.type, value, known)
+            )
+
+        match shape, value:
+            case Constant(text), _ if key_of(json.loads(text)) == key_of(value):
+                return []
+            case Open(), _:
+                return [(one(shape, value),)]
+            case Member(key, inner), tuple([found, held]) if key in (None, found):
+                return [(found,)] * (key is None) + self._fields(inner, held, known)
+            case Array(first, rest, cardinality), list() if len(value) >= len(first) + (cardinality == "+"):
+                fields = [x for each in zip(first, value, strict=False) for x in self._fields(*each, known)]
+                others, listed = value[len(first) :], rest
+            case Object(required, optional), dict() if all(member.key in value for member in required):
+                fields = [x for each in required for x in self._fields(each.value, value[each.key], known)]
+                keys = {member.key for member in required}
+                others, listed = [each for each in value.items() if each[0] not in keys], optional
+            case _:
+                raise _MisfitError
+        if others and not listed:
+            raise _MisfitError
+        return [*fields, tuple(one(listed, each) for each in others)] if listed else fields
+
+    def value(self, tree: Tree) -> Any:
+        """Raises `ProgramError` if an object would have a key twice."""
+        return self._value(self.rules[tree.constructor], iter(tree.fields))
+
+    def _value(self, shape: Shape, fields: Iterator[tuple[Value, ...]]) -> Any:
+        def listed(choice: Open | None) -> list[Any]:
+            return (
+                [
+                    self.value(each)
+                    if isinstance(each, Tree)
+                    else each
+                    if choice.type == "string"
+                    else json.loads(each)
+                    for each in next(fields)
+                ]
+                if choice
+                else []
+            )
+
+        match shape:
+            case Constant(text):
+                return json.loads(text)
+            case Open():
+                return listed(shape)[0]
+            case Array(first, rest):
+                return [self._value(item, fields) for item in first] + listed(rest)
+            case Member(key, value):
+                return next(fields)[0] if key is None else key, self._value(value, fields)
+            case Object(required, optional):
+                return object_of([self._value(member, fields) for member in required] + listed(optional))
+
+
+def _token(primitive: str, value: Any) -> str:
+    if primitive == "string" and isinstance(value, str):
+        return value
+    if primitive != "string" and type(value) in (int, float):
+        if primitive == "number":
+            return json.dumps(value)
+        if value == int(value):
+            return str(int(value))
+    raise _MisfitError

@@ -1,0 +1,83 @@
+"""JSON text as values and back, and when two values are the same."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sempar.errors import ProgramError
+from sempar.languages.base import MAX_NESTING, check_length
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read(program: str) -> Any:
+    """Stricter than Python's reader: NaN is no number, and an object has each key once."""
+    check_length(program)
+    try:
+        value = json.loads(program, object_pairs_hook=object_of, parse_constant=_float, parse_float=_float)
+    except json.JSONDecodeError as error:
+        cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+        raise ProgramError(f"{cause} at character {error.pos + 1}") from None
+    except RecursionError:
+        raise ProgramError(f"it nests more than {MAX_NESTING} deep") from None
+    except ValueError:
+        raise ProgramError("a number is too long") from None
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        held = (
+            each.values() if isinstance(each, dict) else each
+            for each in level
+            if isinstance(each, dict | list)
+        )
+        if not (level := [child for children in held for child in children]):
+            return value
+    raise ProgramError(f"it nests more than {MAX_NESTING} deep")
+
+
+def object_of(members: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in members:
+        if key in found:
+            raise ProgramError(f"an object has the key {key!r} twice")
+        found[key] = value
+    return found
+
+
+def _float(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ProgramError(f"{text[:20]} is not a number that JSON can hold")
+    return number
+
+
+def key_of(value: Any) -> str:
+    """Keys have no order, and 1.0 is 1, which is neither true nor "1"."""
+    return json.dumps(_whole(value), sort_keys=True)
+
+
+def _whole(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _whole(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_whole, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+@dataclass(frozen=True)
+class Style:
+    comma: str = ", "
+    colon: str = ": "
+    indent: int | None = None
+
+    def write(self, value: Any) -> str:
+        text = json.dumps(value, ensure_ascii=False, separators=(self.comma, self.colon), indent=self.indent)
+        return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):x}", text)  # UTF-8 has no way to write one
+
+
+def learn_style(programs: Sequence[str]) -> Style:
+    """The one that most of the valid programs are written in."""
+    styles = (Style(), Style(",", ":"), Style(", ", ":"), Style(",", indent=2), Style(",", indent=4))
+    values = [(program.strip(), read(program)) for program in programs]
+    return max(styles, key=lambda style: sum(style.write(value) == program for program, value in values))

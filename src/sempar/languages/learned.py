@@ -1,0 +1,74 @@
+"""What the languages that learn their grammar from the pairs have in common."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from sempar.errors import ProgramError
+from sempar.grammar import Tree
+from sempar.languages.base import NO_SLOTS, Language, Slots
+from sempar.records import Example
+
+NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{1,100})?(?:[eE][-+]?[0-9]{1,2})?")
+WHOLE = "Program"
+
+
+class Learned(Language):
+    """Validity, sameness and tokens never depend on what was learned, so `parse` may refuse a valid program.
+
+    Until the language is taught, a program's tree is one leaf that holds all of it.
+    """
+
+    def asdl(self) -> str:
+        return f"root = {WHOLE}(program text)"
+
+    @abstractmethod
+    def value(self, program: str) -> Any:
+        """The program as Python data. Raises `ProgramError` if it is not valid."""
+
+    @abstractmethod
+    def _tree(self, value: Any) -> Tree: ...
+
+    @abstractmethod
+    def _text(self, tree: Tree) -> str: ...
+
+    @abstractmethod
+    def _accepts(self, primitive: str, token: str) -> bool: ...
+
+    @property
+    def _untaught(self) -> bool:
+        return self.grammar.root == "root"
+
+    def parse(self, program: str, slots: Slots = NO_SLOTS) -> Tree:
+        value = self.value(program)
+        return Tree(WHOLE, ((program,),)) if self._untaught else self._tree(value)
+
+    def unparse(self, tree: Tree, slots: Slots = NO_SLOTS) -> str:
+        return str(tree.fields[0][0]) if self._untaught else self._text(tree)
+
+    def accepts(self, primitive: str, token: str, slots: Slots = NO_SLOTS) -> bool:
+        return self.is_valid(token) if self._untaught else self._accepts(primitive, token)
+
+    def is_valid(self, program: str) -> bool:
+        try:
+            self.value(program)
+        except ProgramError:
+            return False
+        return True
+
+    def _values(self, pairs: Sequence[Example]) -> Iterator[tuple[Example, Any]]:
+        """Of the valid programs."""
+        for pair in pairs:
+            with suppress(ProgramError):
+                yield pair, self.value(pair.program)
+
+
+def is_said(value: str, utterance: str) -> bool:
+    """Whether the utterance holds the value, whatever its case and spacing."""
+    return "".join(value.casefold().split()) in "".join(utterance.casefold().split())
+
+
+def mostly(facts: Sequence[bool]) -> bool:
+    return 2 * sum(facts) > len(facts)
