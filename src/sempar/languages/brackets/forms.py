@@ -22,11 +22,11 @@ _MARKS = {"round": r"()\[\]", "square": r"\[\]", "call": r"()\[\]{},"}
 _KEYS = {
     "round": rf"(?<![^\s()]):{_NAME}(?=[\s(])",
     "square": "(?!)",
-    "call": rf"{_NAME}\s*+(?:=(?![=>~])|:(?=[\s\"'\[{{]))",
+    "call": rf"""{_NAME}\s*+(?:=(?![=>~])|:(?=[\s"'\[{{]))|["']{_NAME}["']\s*+:""",
 }
 _LEXEMES = {
     notation: re.compile(
-        rf"(?P<string>{_STRING})|(?P<mark>[{marks}])|(?P<key>{_KEYS[notation]})|(?P<word>[^\s{marks}]+)",
+        rf"(?P<key>{_KEYS[notation]})|(?P<string>{_STRING})|(?P<mark>[{marks}])|(?P<word>[^\s{marks}]+)",
         re.VERBOSE | re.DOTALL,
     )
     for notation, marks in _MARKS.items()

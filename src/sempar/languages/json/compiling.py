@@ -5,33 +5,39 @@ the validator. A part that leaves no choice takes no step.
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
 
 from sempar.errors import SemparError
 from sempar.grammar import Grammar
 from sempar.grammar.builder import GrammarBuilder
-from sempar.languages.json.shapes import PRIMITIVES, Array, Constant, Member, Object, Open, Shape, fields_of
+from sempar.languages.json.cases import Case, cases_of, constants_of, types_of
+from sempar.languages.json.shapes import Array, Constant, Member, Object, Open, Shape, fields_of
 
-_TYPES = ("string", "number", "boolean", "null", "object", "array")
+MAX_RULES = 20_000
 _MAX_FIELDS = 32
 
+Alternatives = tuple[Shape, ...]
 
-def compile_schema(schema: Mapping[str, Any]) -> tuple[dict[str, Shape], Grammar]:
-    compiler = _Compiler(schema)
-    root = compiler.choice(compiler.alternatives(schema, "program"), "program")
-    grammar = compiler.builder.grammar(root.type)
-    return {name: shape for shape, name in compiler.rules.items() if name in grammar.constructors}, grammar
+
+def compile_schema(schema: Any, free_keys: bool = False) -> tuple[dict[str, Shape], Grammar]:
+    """A schema that lists an object's keys still allows others. The grammar does only with `free_keys`."""
+    compiler = _Compiler(schema, free_keys)
+    if not (alternatives := compiler.alternatives(schema, "program")):
+        raise SemparError("no value fits it")
+    grammar = compiler.builder.grammar(compiler.choice(alternatives, "program").type)
+    return {name: shape for (shape, _), name in compiler.rules.items()}, grammar
 
 
 class _Compiler:
-    def __init__(self, root: Mapping[str, Any]) -> None:
-        self.root, self.builder = root, GrammarBuilder()
-        self.rules: dict[Shape, str] = {}
-        self._choices: dict[tuple[Shape, ...], Open] = {}
-        self._done: dict[str, tuple[Shape, ...]] = {}
-        self._recursive: dict[str, Open | None] = {}
+    """A `label` is the key that a part stands under."""
+
+    def __init__(self, root: Any, free_keys: bool) -> None:
+        self.root, self.free_keys, self.builder = root, free_keys, GrammarBuilder()
+        self.rules: dict[tuple[Shape, str], str] = {}
+        self._choices: dict[tuple[str, ...], Open] = {}
+        self._done: dict[str, Alternatives] = {}
+        self._begun: dict[str, Open | None] = {}
 
     def shape(self, schema: Any, label: str) -> Shape | None:
         """None if nothing fits the schema."""
@@ -40,71 +46,83 @@ class _Compiler:
             return found[0]
         return self.choice(found, label) if found else None
 
-    def choice(self, alternatives: tuple[Shape, ...], label: str) -> Open:
-        if alternatives not in self._choices:
-            self._choices[alternatives] = Open(self.builder.type(label))
-            self._define(self._choices[alternatives], alternatives, label)
-        return self._choices[alternatives]
+    def choice(self, alternatives: Alternatives, label: str) -> Open:
+        names = tuple(self._rule(shape, label) for shape in alternatives)
+        if names not in self._choices:
+            self._choices[names] = Open(self.builder.type(label))
+            self.builder.types[self._choices[names].type] += names
+        return self._choices[names]
 
-    def _define(self, choice: Open, alternatives: tuple[Shape, ...], label: str) -> None:
-        for shape in alternatives:
-            if shape not in self.rules:
-                self.rules[shape] = self.builder.constructor(_name(shape, label), fields_of(shape, label))
-            self.builder.types[choice.type].append(self.rules[shape])
+    def _rule(self, shape: Shape, label: str) -> str:
+        """Tools that take the same argument share its rule, and so what is learned of it."""
+        if (rule := (shape, _name(shape, label))) not in self.rules:
+            self.rules[rule] = self.builder.constructor(rule[1], fields_of(shape, label))
+        return self.rules[rule]
 
-    def alternatives(self, schema: Any, label: str) -> tuple[Shape, ...]:
-        if schema is False:
-            return ()
-        schema = {} if schema is True else schema
+    def alternatives(self, schema: Any, label: str) -> Alternatives:
         key = json.dumps(schema)
-        if key in self._recursive and key not in self._done:
-            self._recursive[key] = choice = self._recursive[key] or Open(self.builder.type(label))
+        if key in self._done:
+            return self._done[key]
+        if key in self._begun:  # The schema is inside itself.
+            self._begun[key] = choice = self._begun[key] or Open(self.builder.type(label))
             return (choice,)
-        if key not in self._done:
-            self._recursive[key] = None
-            self._done[key] = tuple(dict.fromkeys(self._alternatives(schema, label)))
-            if choice := self._recursive[key]:
-                self._define(choice, self._done[key], label)
+        if len(self.rules) + len(self._begun) > MAX_RULES:
+            raise SemparError(f"it has more than {MAX_RULES:,} parts")
+        self._begun[key] = None
+        shapes = (shape for case in cases_of(schema, self.root) for shape in self._shapes(case, label))
+        self._done[key] = tuple(dict.fromkeys(shapes))
+        if inner := self._begun[key]:
+            self.builder.types[inner.type] += [self._rule(shape, label) for shape in self._done[key]]
         return self._done[key]
 
-    def _alternatives(self, schema: Mapping[str, Any], label: str) -> Iterator[Shape]:
-        if "$ref" in schema:
-            yield from self.alternatives(self._resolved(schema["$ref"]), label)
-        elif "anyOf" in schema:
-            for each in schema["anyOf"]:
-                yield from self.alternatives(each, label)
-        elif "const" in schema:
-            yield Constant(json.dumps(schema["const"]))
-        elif schema["type"] == "object":
-            yield from self._object(schema, label)
-        elif schema["type"] == "array":
-            found = self.alternatives(schema["items"], label)
-            scalar = found[0] if len(found) == 1 and isinstance(found[0], Open) else None
-            rest = scalar or (self.choice(found, label) if found else None)
-            yield Array((), rest, "+" if schema.get("minItems") else "*")
-        elif schema["type"] in PRIMITIVES:
-            yield Open(schema["type"])
-        else:
-            yield from map(Constant, ["null"] if schema["type"] == "null" else ["true", "false"])
+    def _shapes(self, case: Case, label: str) -> Iterator[Shape]:
+        if (constants := constants_of(case)) is not None:
+            yield from (Constant(json.dumps(each)) for each in constants)
+            return
+        for kind in types_of(case):
+            if kind == "object":
+                yield from self._object(case, label)
+            elif kind == "array":
+                yield from self._arrays(case, label)
+            elif kind in ("boolean", "null"):
+                yield from map(Constant, ["null"] if kind == "null" else ["true", "false"])
+            else:
+                yield Open(kind)
 
-    def _resolved(self, reference: str) -> Any:
-        found: Any = self.root
-        for part in reference.split("/")[1:]:
-            found = found[part]
-        return found
+    def _arrays(self, case: Case, label: str) -> Iterator[Array]:
+        first: Alternatives = ()
+        for schema in case.get("prefixItems", ()):
+            if len(first) >= case.get("minItems", 0):
+                yield Array(first, None, "*")
+            if (shape := self.shape(schema, label)) is None:
+                return
+            first += (shape,)
+        full = len(first) >= case.get("maxItems", len(first) + 1)
+        match found := () if full else self.alternatives(case.get("items", True), label):
+            case ():
+                yield Array(first, None, "*")
+                return
+            case (Open() as rest,):
+                pass
+            case _:
+                rest = self.choice(found, label)
+        yield Array(first, rest, "+" if case.get("minItems", 0) > len(first) else "*")
 
-    def _object(self, schema: Mapping[str, Any], label: str) -> Iterator[Object]:
-        required = schema.get("required", ())
-        members = [
-            Member(key, shape)
-            for key, each in schema.get("properties", {}).items()
-            if (shape := self.shape(each, key))
-        ]
+    def _object(self, case: Case, label: str) -> Iterator[Object]:
+        required, listed = case.get("required", ()), case.get("properties", {})
+        properties = {**listed, **{key: True for key in required if key not in listed}}
+        shapes = {key: self.shape(schema, key) for key, schema in properties.items()}
+        if not all(shapes[key] for key in required):
+            return
+        members = [Member(key, shape) for key, shape in shapes.items() if shape]
         optional = [member for member in members if member.key not in required]
-        if free := self.shape(schema.get("additionalProperties", False), label):
+        others = case.get("additionalProperties", True)
+        if others is True and "properties" in case and not self.free_keys:
+            others = False
+        if free := self.shape({"anyOf": [*case.get("patternProperties", {}).values(), others]}, label):
             optional.append(Member(None, free))
-        listed = self.choice(tuple(optional), f"{label}_member") if optional else None
-        yield Object(tuple(member for member in members if member.key in required), listed)
+        choice = self.choice(tuple(optional), f"{label}_member") if optional else None
+        yield Object(tuple(member for member in members if member.key in required), choice)
 
 
 def _name(shape: Shape, label: str) -> str:

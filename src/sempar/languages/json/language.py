@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from pydantic import TypeAdapter
@@ -12,6 +12,7 @@ from sempar.grammar import Grammar, Tree
 from sempar.languages.base import NO_SLOTS, Slots
 from sempar.languages.json.compiling import compile_schema
 from sempar.languages.json.inference import Seen, infer_schema
+from sempar.languages.json.schema import Schema, SchemaSource
 from sempar.languages.json.shapes import Shape, Shapes
 from sempar.languages.json.values import Style, key_of, learn_style, read
 from sempar.languages.learned import NUMBER, Learned
@@ -27,10 +28,14 @@ class _Dialect:
 
     style: Style = field(default_factory=Style)
     rules: Mapping[str, Shape] = field(default_factory=dict)
+    schema: Any = None
 
 
 class Json(Learned):
-    """Programs are compared as values: keys have no order, and numbers and booleans are typed."""
+    """Programs are compared as values: keys have no order, and numbers and booleans are typed.
+
+    With a `schema`, only what fits it is valid.
+    """
 
     name = "json"
 
@@ -38,6 +43,10 @@ class Json(Learned):
         super().__init__(grammar)
         self._dialect = dialect or _Dialect()
         self._shapes = None if self._untaught else Shapes(self._dialect.rules, self.grammar)
+        self.schema = None if self._dialect.schema is None else Schema(self._dialect.schema)
+
+    def bound_by(self, schema: SchemaSource) -> Self:
+        return type(self)(None, _Dialect(schema=Schema.read(schema).document))
 
     def store(self) -> Mapping[str, Any]:
         return dict(TypeAdapter(_Dialect).dump_python(self._dialect, mode="json"))
@@ -47,13 +56,22 @@ class Json(Learned):
         return cls(grammar, TypeAdapter(_Dialect).validate_python(stored))
 
     def taught(self, pairs: Sequence[Example]) -> Self:
-        if not (values := list(self._values(pairs))):
+        if not (values := list(self._values(pairs))) and not self.schema:
             return self
-        rules, grammar = compile_schema(infer_schema([Seen(value, pair.utterance) for pair, value in values]))
-        return type(self)(grammar, _Dialect(learn_style([pair.program for pair, _ in values]), rules))
+        style = learn_style([pair.program for pair, _ in values])
+        root = (
+            self.schema.root if self.schema else infer_schema([Seen(x, pair.utterance) for pair, x in values])
+        )
+        rules, grammar = compile_schema(root)
+        if not all(map(Shapes(rules, grammar).fits, (value for _, value in values))):
+            rules, grammar = compile_schema(root, free_keys=True)
+        return type(self)(grammar, replace(self._dialect, style=style, rules=rules))
 
     def value(self, program: str) -> Any:
-        return read(program)
+        value = read(program)
+        if self.schema and (fault := self.schema.fault(value)):
+            raise ProgramError(f"it breaks the schema: {fault}")
+        return value
 
     def _tree(self, value: Any) -> Tree:
         assert self._shapes
@@ -81,7 +99,10 @@ class Json(Learned):
         for previous, token in zip(["", *tokens], tokens, strict=False):
             text += token if not text or (inside and '"' in (previous, token)) else f" {token}"
             inside ^= token == '"'
-        return self.canonical(text) if self.is_valid(text) else text
+        try:
+            return self.canonical(text)
+        except ProgramError:
+            return text
 
     def canonical(self, program: str) -> str:
         """Keys stay in the order given, which mostly follows the utterance and so is easier to learn."""

@@ -1,4 +1,4 @@
-"""The shapes of JSON values. A rule of the grammar is one shape, and the shape's open parts are its fields."""
+"""The shapes of JSON values. A rule of the grammar is one shape, whose open parts are its fields."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -83,6 +83,13 @@ class Shapes:
     def __init__(self, rules: Mapping[str, Shape], grammar: Grammar) -> None:
         self.grammar = grammar
         self.rules = {name: rules[name] for name in grammar.constructors}
+
+    def fits(self, value: Any) -> bool:
+        try:
+            self.tree(value)
+        except ProgramError:
+            return False
+        return True
 
     def tree(self, value: Any) -> Tree:
         try:

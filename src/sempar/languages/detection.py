@@ -1,0 +1,64 @@
+"""Working out the language from the programs."""
+
+import ast
+import random
+import re
+import warnings
+from collections.abc import Callable, Sequence
+
+from sempar.languages import get_language
+from sempar.languages.base import MAX_PROGRAM_CHARACTERS
+
+_SAMPLE = 200
+_QUERY = re.compile(r"(?is)(?:\s|--[^\n]*+|/\*.*?\*/)*+(?:select|with|\([\s(]*+select\b.*\bfrom)\b")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_PLAIN_VALUES = (ast.Name, ast.Constant, ast.Load, ast.List, ast.Tuple, ast.Dict, ast.UnaryOp, ast.USub)
+_CALLS = (ast.Module, ast.Expr, ast.Call, ast.keyword, *_PLAIN_VALUES)
+
+
+def _binds_a_variable(program: str) -> bool:
+    return re.search(r"(?:^|\()\s*(?:lambda|exists|argm(?:ax|in)|count|sum|the)\s+\$\w", program) is not None
+
+
+def _repeats_a_variable(program: str) -> bool:
+    variables = re.findall(r"(?<=[(,])\s*([A-Z]\w?)\s*(?=[,)])", _QUOTED.sub("", program))
+    return len(set(variables)) < len(variables)
+
+
+def _is_more_than_calls(program: str) -> bool:
+    """Calls of plain values are brackets too, and are easier to learn as such."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            nodes = list(ast.walk(ast.parse(program.strip())))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return program.rstrip().endswith(":")  # the header of a block
+    if re.fullmatch(r"[\w./-]+", program.strip()):  # a label, such as lights-on
+        return False
+    return not all(
+        isinstance(node, _CALLS)
+        or (isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name | ast.Attribute))
+        for node in nodes
+    )
+
+
+# Many texts are valid in several languages, so a share of the programs must also show a sign of the language.
+_SIGNS: dict[str, tuple[Callable[[str], object], float]] = {
+    "json": (str.strip, 0.5),
+    "sql": (_QUERY.match, 0.5),
+    "lambda": (_binds_a_variable, 0.3),
+    "prolog": (_repeats_a_variable, 0.5),
+    "python": (_is_more_than_calls, 0.25),
+    "brackets": (re.compile(r"[(\[]").search, 0.5),
+}
+
+
+def detect_language(programs: Sequence[str]) -> str | None:
+    """The first language that fits. One program in ten may be broken."""
+    drawn = random.Random(0).sample(programs, min(len(programs), _SAMPLE))
+    sample = [program[: MAX_PROGRAM_CHARACTERS + 1] for program in drawn]
+    for name, (sign, share) in _SIGNS.items():
+        if sample and sum(bool(sign(program)) for program in sample) >= share * len(sample):
+            broken = len(sample) - sum(map(get_language(name).is_valid, sample))
+            if broken <= max(len(sample) // 10, len(sample) > 2):
+                return name
+    return None

@@ -1,0 +1,66 @@
+"""The tools, keys and enum values of a schema, and which of them the pairs show."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from sempar.languages.json.cases import Case, cases_of, constants_of
+from sempar.languages.json.schema import Schema
+from sempar.languages.json.values import key_of
+
+_MAX_DEPTH = 4
+
+
+class Part(NamedTuple):
+    """A tool or key by its `path`, which passes through lists, or an enum's value there, as JSON."""
+
+    path: tuple[str, ...]
+    value: str | None = None
+
+    def __str__(self) -> str:
+        shown = json.dumps(json.loads(self.value), ensure_ascii=False) if self.value else ""
+        return " = ".join(filter(None, [".".join(self.path), shown]))
+
+
+def unshown(schema: Schema, values: Iterable[Any]) -> list[Part]:
+    """What lies inside something that is not shown is left out."""
+    shown = {each for value in values for path, held in rooted(schema, value) for each in _shown(held, path)}
+    missing = (Part(path, value) for path, _, value in _offered(schema))
+    return [
+        each
+        for each in dict.fromkeys(missing)
+        if each not in shown
+        and (not (outer := each.path if each.value else each.path[:-1]) or Part(outer) in shown)
+    ]
+
+
+def rooted(schema: Schema, value: Any) -> list[tuple[tuple[str, ...], Any]]:
+    """The arguments of each call of a valid program, under the tool's name. Without tools, the program."""
+    if not schema.tools:
+        return [((), value)]
+    calls = value if isinstance(value, list) else [value] if value else []
+    return [((call["name"],), call["arguments"]) for call in calls]
+
+
+def _shown(value: Any, path: tuple[str, ...]) -> Iterator[Part]:
+    yield from (Part(path), Part(path, key_of(value)))
+    if isinstance(value, dict):
+        for key, held in value.items():
+            yield from _shown(held, (*path, key))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _shown(item, path)
+
+
+def _offered(schema: Schema) -> Iterator[tuple[tuple[str, ...], Case, str | None]]:
+    roots = [((name,), schema.arguments(name)) for name in schema.tools] or [((), schema.root)]
+    pending = [(path, part, 0) for path, part in reversed(roots)]
+    while pending:
+        path, part, depth = pending.pop()
+        for case in cases_of(part, schema.root):
+            yield path, case, None
+            yield from ((path, case, key_of(each)) for each in constants_of(case) or () if each is not None)
+            if depth < _MAX_DEPTH:
+                inner = [((*path, key), each) for key, each in case.get("properties", {}).items()]
+                inner += [(path, case["items"])] if "items" in case else []
+                pending += [(*each, depth + 1) for each in reversed(inner)]

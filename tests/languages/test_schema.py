@@ -1,0 +1,183 @@
+import json
+from contextlib import suppress
+from typing import Literal
+
+import jsonschema
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel
+
+from sempar.errors import ProgramError, SemparError
+from sempar.languages import get_language
+from sempar.languages.json.coverage import unshown
+from tests.languages.derivations import actions, drawn_trees, taught
+
+JSON = get_language("json")
+LIGHT = {
+    "type": "object",
+    "properties": {
+        "room": {"$ref": "#/$defs/room"},
+        "level": {"type": ["integer", "null"], "maximum": 100},
+        "at": {"type": "string", "pattern": r"^\d\d:\d\d$"},
+    },
+    "required": ["room"],
+    "$defs": {"room": {"enum": ["hall", "living_room"]}},
+}
+FORMS = {
+    "chat": [{"type": "function", "function": {"name": "light", "parameters": LIGHT}}],
+    "responses": [{"type": "function", "name": "light", "parameters": LIGHT, "strict": False}],
+    "request": {
+        "model": "m",
+        "tools": [{"type": "function", "function": {"name": "light", "parameters": LIGHT}}],
+    },
+    "anthropic": [{"name": "light", "input_schema": LIGHT}],
+    "mcp": {"jsonrpc": "2.0", "id": 1, "result": {"tools": [{"name": "light", "inputSchema": LIGHT}]}},
+}
+
+
+def call(name="light", **arguments):
+    return json.dumps({"name": name, "arguments": arguments})
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_rules_are_named_after_tools_keys_and_enum_values_that_no_pair_shows(form, tmp_path):
+    (path := tmp_path / "tools.json").write_text(json.dumps(FORMS[form]), "utf-8-sig")
+    language = taught(JSON.bound_by(path), [("hello", "null")])
+    assert actions(language, call(room="living_room", at="06:45")) == [
+        "light",
+        "living_room",
+        "at",
+        "06:45",
+        "",
+    ]
+    assert actions(language, f"[{call(room='hall')}, {call(room='hall', level=None)}]").count("light") == 2
+
+
+@pytest.mark.parametrize(
+    ("program", "cause"),
+    [
+        (call("lamp"), "no tool is named lamp"),
+        (call(), "light: 'room' is a required property"),
+        (call(room="attic"), "light.room: 'attic' is not one of"),
+        (call(room="hall", level=101), "light.level: 101 is greater"),
+        (call(room="hall", level=True), "light.level: True is not of type"),
+        (call(room="hall", at="6:45"), "light.at: '6:45' does not match"),
+        (call(room="hall", colour="red"), "'colour' was unexpected"),
+        ("[]", "a call is"),
+    ],
+)
+def test_a_program_that_breaks_the_schema_is_told_why(program, cause):
+    with pytest.raises(ProgramError, match=cause):
+        JSON.bound_by(FORMS["chat"]).parse(program)
+
+
+class Filter(BaseModel):
+    colour: Literal["red", "blue"] | None = None
+    parts: list["Filter"] = []
+
+
+def test_a_pydantic_model_is_the_program_and_a_list_of_them_are_tools():
+    value = {"parts": [{"parts": [{"colour": "blue"}]}]}
+    assert "blue" in actions(taught(JSON.bound_by(Filter), [("all", "{}")]), json.dumps(value))
+    assert "blue" in actions(taught(JSON.bound_by([Filter]), [("no", "null")]), call("Filter", **value))
+
+
+def test_keys_that_the_schema_allows_but_does_not_list_are_written_only_if_the_pairs_have_some():
+    bound, program = JSON.bound_by(LIGHT), '{"room": "hall", "extra": [1]}'
+    assert "extra" in actions(taught(bound, [("hall", program)]), program)
+    with pytest.raises(ProgramError, match="grammar lacks"):
+        taught(bound, [("hall", '{"room": "hall"}')]).parse(program)
+
+
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        ({"$ref": "other.json#/a"}, r"\$ref other.json#/a cannot be honoured"),
+        ({"$ref": "#/$defs/gone"}, "gone leads nowhere"),
+        ({"$ref": "#"}, "defined by itself"),
+        ({"$dynamicRef": "#a"}, r"\$dynamicRef"),
+        ({"type": "text"}, "not a valid JSON Schema: type"),
+        ({"pattern": "("}, "pattern '\\(' cannot be read"),
+        ({"enum": []}, "no value fits"),
+        ([], "no tools"),
+        ([{"name": "a"}, {"name": "a"}], "two tools are named a"),
+        ([{"type": "web_search"}], "web_search"),
+        ("absent.json", "absent.json: No such file"),
+    ],
+)
+def test_a_bad_schema_is_refused(schema, cause):
+    with pytest.raises(SemparError, match=cause):
+        JSON.bound_by(schema)
+
+
+def test_a_keyword_with_no_effect_is_named(caplog):
+    JSON.bound_by({"properties": {"max": {"maxLenght": 3, "format": "phone", "title": "A"}}})
+    assert caplog.messages == [
+        'schema: these cannot be honoured, and are ignored: maxLenght, "format": "phone"'
+    ]
+
+
+def test_what_no_pair_shows_is_listed():
+    schema = JSON.bound_by([*FORMS["chat"], {"name": "lock", "parameters": LIGHT}]).schema
+    missing = unshown(schema, [None, [json.loads(call(room="hall", level=3))]])
+    assert list(map(str, missing)) == ['light.room = "living_room"', "light.at", "lock"]
+
+
+def objects(inner):
+    def schema(properties, required):
+        return {"type": "object", "properties": properties, "required": list(properties)[:required]}
+
+    return st.builds(schema, st.dictionaries(st.sampled_from("abc"), inner, max_size=3), st.integers(0, 2))
+
+
+def schemas(leaves):
+    def nested(inner):
+        return (
+            objects(inner)
+            | st.builds(
+                lambda x, least: {"type": "array", "items": x, "minItems": least}, inner, st.integers(0, 1)
+            )
+            | st.builds(
+                lambda x: {"type": "array", "prefixItems": x, "items": False},
+                st.lists(inner, min_size=1, max_size=2),
+            )
+            | st.builds(lambda x: {"anyOf": x}, st.lists(inner, min_size=1, max_size=3))
+        )
+
+    tree = {"type": "array", "items": {"anyOf": [{"$ref": "#/$defs/tree"}, {"type": "integer"}]}}
+    return st.recursive(st.sampled_from(leaves), nested, max_leaves=6).map(
+        lambda x: {**x, "$defs": {"tree": tree}}
+    )
+
+
+BOUND = [{"type": kind} for kind in ["string", "integer", "number", "boolean", "null", ["string", "null"]]]
+BOUND += [{"enum": ["x", 1, None]}, {"const": {"k": []}}, {"$ref": "#/$defs/tree"}]
+BOUND += [{"allOf": [{"type": "number"}, {"type": ["integer", "string"]}]}]
+CHECKED = [{"type": "number", "minimum": 0}, {"type": "string", "pattern": "^[A-Z]"}]
+
+
+def written(schema):
+    """The language, and values drawn from the schema's grammar."""
+    language = taught(JSON.bound_by(schema), [])
+    values = []
+    for tree in drawn_trees(language, 12):
+        with suppress(ProgramError):  # it has a key twice
+            values.append(json.loads(language.unparse(tree)))
+    return language, values
+
+
+@given(schemas(BOUND))
+def test_the_grammar_alone_binds_types_keys_and_enums(schema):
+    language, values = written(schema)
+    assert values
+    for value in values:
+        jsonschema.Draft202012Validator(schema).validate(value)
+        assert json.loads(language.unparse(language.parse(json.dumps(value)))) == value
+
+
+@given(schemas(CHECKED))
+def test_bounds_and_patterns_are_checked_as_jsonschema_does(schema):
+    language, values = written(schema)
+    for value in values:
+        assert language.is_valid(json.dumps(value)) == jsonschema.Draft202012Validator(schema).is_valid(value)
