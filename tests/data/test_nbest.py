@@ -6,6 +6,7 @@ import pytest
 from sempar.data.candidates import from_record, to_line
 from sempar.data.nbest import FORMATS, convert
 from sempar.errors import SemparError
+from sempar.languages import get_language
 from sempar.records import Candidate
 
 LOG_2 = math.log(2)
@@ -179,3 +180,123 @@ def test_real_files(data_folder, name, format, lists, candidates, first_score):
     assert not any("```" in program or "|0-" in program for program in programs)
     assert first_score is None or read[0].candidates[0].score == pytest.approx(first_score, abs=1e-3)
     assert [from_record(json.loads(to_line(each))) for each in read] == read
+
+
+def test_marian_does_not_escape(converted, write):
+    code = "s.replace('<', '&lt;') |1-2| y"
+    (read,) = converted(f"0 ||| {code} ||| F0= -1 ||| -1\n", "marian", references=write("ref", code))
+    assert read.programs == [read.reference] == [code]
+
+
+SAID = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "SELECT 1"}]}
+CLAUDE = {
+    "type": "message",
+    "content": [{"type": "thinking", "thinking": "2"}, {"type": "text", "text": "SELECT 1"}],
+}
+TOKENS = {"tokens": ["SELECT", " 1"], "token_logprobs": [-0.125, -0.25]}
+
+
+@pytest.mark.parametrize(
+    ("reply", "score"),
+    [
+        ({"output": [{"type": "reasoning", "summary": []}, SAID], "error": None}, None),
+        ({"choices": [{"text": "SELECT 1", "logprobs": TOKENS}]}, -0.375),
+        ({"model": "m", "response": "SELECT 1", "done": True}, None),
+        ({"message": {"content": "SELECT 1", "thinking": "2"}, "done": True}, None),
+        ({"custom_id": "a", "result": {"type": "succeeded", "message": CLAUDE}}, None),
+        ({"candidates": [{"content": {"parts": [{"text": "SELECT 1"}]}, "finishReason": "STOP"}]}, None),
+    ],
+)
+def test_the_replies_of_other_apis(converted, reply, score):
+    (read,) = converted(json_lines(reply), "openai")
+    assert [(each.program, each.score, each.extra) for each in read] == [("SELECT 1", score, {})]
+
+
+def test_a_streamed_reply_is_refused(converted):
+    with pytest.raises(SemparError, match="out:1: this is a piece of a streamed reply"):
+        converted(json_lines({"response": "SEL", "done": False}), "openai")
+
+
+def test_a_call_is_a_program_and_a_language_takes_its_argument(converted):
+    call = {"function": {"name": "run", "arguments": '{"query":"SELECT 1"}'}}
+    reply = json_lines({"choices": [{"message": {"content": None, "tool_calls": [call]}}]})
+    assert converted(reply, "openai")[0].programs == ['{"name": "run", "arguments": {"query": "SELECT 1"}}']
+    assert converted(reply, "openai", language=get_language("sql"))[0].programs == ["SELECT 1"]
+
+
+def test_the_logprob_of_the_code_leaves_out_the_thoughts(converted):
+    thoughts = [("<think>", 0), ("SELECT", -3), (" 1", -2), ("</think>", 0)]
+    inline = choice(*thoughts, ("SELECT", -0.5), (" 1", -0.25))
+    apart = {**inline, "message": {"content": "SELECT 1", "reasoning_content": "SELECT 1"}}
+    indented = choice(("  ```\n", -1), ("  a\n", -2), ("  b", -0.25), ("\n  ```", -1))
+    (read,) = converted(json_lines({"choices": [inline, apart]}), "openai")
+    assert [(each.score, each.features) for each in read] == 2 * [(-5.75, {"code_logprob": -0.25})]
+    assert converted(json_lines({"choices": [indented]}), "openai")[0][0].features == {"code_logprob": -0.25}
+
+
+def test_a_reply_cut_off_in_its_thoughts_has_no_program_and_a_warning(converted, caplog):
+    cut = {"message": {"content": "<think>\n```sql\nSELECT 1\n```\nbut"}, "finish_reason": "length"}
+    assert converted(json_lines({"choices": [cut]}), "openai")[0].programs == [""]
+    assert "out:1: a reply holds no program" in caplog.text
+
+
+def test_every_request_of_a_batch_is_an_example(converted, write, caplog):
+    def user(text):
+        return {"role": "user", "content": text}
+
+    bodies = [
+        {"messages": [user("one"), {"role": "assistant", "content": "```sql"}]},
+        {"input": "two"},
+        {"input": [{"role": "system", "content": "SQL"}, user([{"type": "input_text", "text": "three"}])]},
+        {"prompt": "four"},
+        {"messages": [user("five")]},
+    ]
+    requests = [{"custom_id": key, "body": body} for key, body in zip("abcde", bodies, strict=True)]
+    output = json_lines(
+        batch("d", {"finish_reason": "content_filter"}, choice(("4", 0))),
+        {"custom_id": "c", "response": {"status_code": 500, "body": None}, "error": None},
+        {"custom_id": "a", "response": None, "error": {"code": "expired"}},
+        batch("b", choice(("2", 0))),
+        batch("a", choice(("1", 0))),
+    )
+    sides = {
+        "utterances": write("in.jsonl", json_lines(*requests)),
+        "references": write("ref", "1\n2\n3\n4\n5\n"),
+    }
+    assert [
+        (each.utterance, each.reference, each.programs) for each in converted(output, "openai", **sides)
+    ] == [
+        ("four", "4", ["", "4"]),
+        ("three", "3", []),
+        ("one", "1", ["1"]),
+        ("two", "2", ["2"]),
+        ("five", "5", []),
+    ]
+    assert "no output for 1 of the 5 inputs, such as 'e'" in caplog.text
+
+
+def test_numbered_ids_show_which_line_has_no_output(converted, write):
+    def joined(*numbers):
+        output = json_lines(*(batch(f"r{number}", choice(("x", 0))) for number in numbers))
+        lists = converted(output, "openai", utterances=write("in", "a\nb\nc\n"))
+        return [(each.utterance, len(each)) for each in lists]
+
+    assert joined(2, 0) == joined(3, 1) == [("c", 1), ("a", 1), ("b", 0)]
+    with pytest.raises(SemparError, match="has 3 utterances"):  # from 0, or from 1?
+        joined(1, 2)
+
+
+@pytest.mark.parametrize("key", ["query", "SQL"])
+def test_a_question_keeps_its_database(converted, write, key):
+    dev = write("dev.json", json.dumps([{"db_id": "shop", "question": "one?", "sql": {}, key: "SELECT 1"}]))
+    (read,) = converted(json_lines({"choices": [choice(("x", 0))]}), "openai", utterances=dev, references=dev)
+    assert (read.utterance, read.reference, read.database) == ("one?", "SELECT 1", "shop")
+
+
+def test_a_prompt_that_only_describes_the_function_is_no_part_of_it(converted, write):
+    code = "def add(a, b):\n    return a + b\n"
+    problem = {"task_id": "M/2", "prompt": '"""Add."""\n', "canonical_solution": code, "entry_point": "add"}
+    problems = write("p.jsonl", json_lines(problem))
+    samples = json_lines({"task_id": "M/2", "solution": code}, {"task_id": "M/2", "completion": code})
+    (read,) = converted(samples, "humaneval", utterances=problems, references=problems)
+    assert read.programs == 2 * [read.reference] == [code, code]

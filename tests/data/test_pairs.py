@@ -2,12 +2,14 @@ import csv
 import gzip
 import io
 import json
+from datetime import datetime, time
 
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sempar.data.lexicon import read_lexicon
 from sempar.data.pairs import read_pairs
 from sempar.errors import SemparError
 
@@ -204,3 +206,159 @@ def test_an_utterance_past_the_limit_is_refused(tmp_path):
     (tmp_path / "pairs.jsonl").write_text(json.dumps({"utterance": "a " * 50_001, "program": "x"}))
     with pytest.raises(SemparError, match=r"pairs.jsonl:1: .*limit of 100,000"):
         pairs(tmp_path / "pairs.jsonl")
+
+
+@pytest.mark.parametrize("header", ["question,sql,", "question,sql,notes"])
+@pytest.mark.parametrize(
+    "row",
+    ["all,SELECT a, b FROM t", "all,SELECT a,b FROM t", "all,f(a,b)", "all,a, b = b", "all, by name,f()"],
+)
+def test_an_unquoted_comma_cannot_hide_in_a_spare_column(write, header, row):
+    with pytest.raises(SemparError, match=r"p.csv:2: an unquoted comma parts"):
+        read_pairs(write("p.csv", f"{header}\n{row}\n"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,sql,notes\nall,SELECT 1,taken from Ann\n",
+        'question,sql,notes\nall,"SELECT 1", checked\n',
+        'question,sql,notes\nall,SELECT 1,"easy, short"\n',
+        "question, sql, notes\nall, SELECT 1, checked\n",
+    ],
+)
+def test_notes_are_not_taken_for_a_cut(write, text):
+    assert pairs(write("p.csv", text)) == [("all", "SELECT 1")]
+
+
+def json_file(write, *records):
+    return write("p.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+
+
+@pytest.mark.parametrize(
+    ("instructions", "inputs", "utterances"),
+    [
+        (["Write SQL.", "Write SQL."], ["one", "two"], ["one", "two"]),
+        (["one", "two"], ["a schema", "a schema"], ["one", "two"]),
+        (["Sort", "Count to 3"], ["b, a", ""], ["Sort b, a", "Count to 3"]),
+    ],
+)
+def test_alpaca(write, instructions, inputs, utterances):
+    records = [
+        {"instruction": a, "input": b, "output": "x"} for a, b in zip(instructions, inputs, strict=True)
+    ]
+    assert [utterance for utterance, _ in pairs(json_file(write, *records))] == utterances
+
+
+CALL = {"name": "set_timer", "arguments": {"minutes": 5, "label": "thé"}}
+
+
+@pytest.mark.parametrize("programs", [[CALL], [[CALL, CALL]], [None, CALL, [CALL, CALL]]])
+def test_a_program_may_be_an_object(write, programs):
+    path = json_file(write, *({"utterance": "tea", "program": each} for each in programs))
+    assert [json.loads(program) for _, program in pairs(path)] == programs
+
+
+def user(content):
+    return {"role": "user", "content": content}
+
+
+def assistant(content, **more):
+    return {"role": "assistant", "content": content, **more}
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_conversation_is_a_pair(write, count):
+    chat = {
+        "messages": [{"role": "system", "content": "SQL"}, user("count"), assistant("```sql\nSELECT 1\n```")]
+    }
+    shared = {"conversations": [{"from": "human", "value": "count"}, {"from": "gpt", "value": "SELECT 1"}]}
+    for record in chat, shared, chat["messages"]:
+        assert pairs(json_file(write, *count * [record])) == count * [("count", "SELECT 1")]
+
+
+ARGUMENTS = json.dumps(CALL["arguments"])
+CALLING = {
+    "chat": [
+        assistant(None, tool_calls=[{"type": "function", "function": {**CALL, "arguments": ARGUMENTS}}]),
+        {"role": "tool", "content": "ok"},
+    ],
+    "responses": [
+        {"type": "function_call", **CALL, "arguments": ARGUMENTS},
+        {"type": "function_call_output", "output": "ok"},
+    ],
+    "anthropic": [
+        assistant(
+            [
+                {"type": "text", "text": "Yes."},
+                {"type": "tool_use", "name": "set_timer", "input": CALL["arguments"]},
+            ]
+        ),
+        user([{"type": "tool_result", "content": "ok"}]),
+    ],
+}
+
+
+@pytest.mark.parametrize("api", CALLING)
+def test_each_turn_of_a_chat_with_tools_is_a_pair(write, caplog, api):
+    first = [user("tea"), *CALLING[api], assistant("Set."), user("two teas"), *CALLING[api], *CALLING[api]]
+    second = [user("tell a joke"), assistant("No."), user("bye")]
+    read = read_pairs(json_file(write, {"messages": first}, {"messages": second}))
+    assert [(each.utterance, json.loads(each.program)) for each in read] == [
+        ("tea", CALL),
+        ("two teas", [CALL, CALL]),
+        ("tell a joke", None),
+    ]
+    assert read[0].program == '{"name": "set_timer", "arguments": {"minutes": 5, "label": "thé"}}'
+    assert "p.jsonl:1 (turn 2): a later turn is read without" in caplog.text
+    assert "p.jsonl:2 (turn 2): a turn with no reply" in caplog.text
+
+
+def test_a_call_with_broken_arguments_names_its_line(write):
+    broken = assistant(None, tool_calls=[{"function": {"name": "f", "arguments": "{'a': 1}"}}])
+    with pytest.raises(SemparError, match=r"p.jsonl:1: the arguments of a call are not valid JSON"):
+        read_pairs(json_file(write, {"messages": [user("go"), broken]}))
+
+
+def test_a_hidden_sheet_is_not_read_and_a_merged_cell_serves_all_its_rows(tmp_path, caplog):
+    book = openpyxl.Workbook()
+    for sheet, rows in (book.active, [("old", "x")]), (book.create_sheet(), [("a", "y"), ("b",), ("c", "z")]):
+        for row in [HEADER, *rows]:
+            sheet.append(row)
+    book.worksheets[0].sheet_state = "hidden"
+    sheet.merge_cells("B2:B3")
+    book.save(tmp_path / "p.xlsx")
+    assert pairs(tmp_path / "p.xlsx") == [("a", "y"), ("b", "y"), ("c", "z")]
+    assert "hidden sheets are not read: 'Sheet'" in caplog.text
+
+
+SHOWN = [
+    (datetime(2025, 3, 1), "yyyy-mm-dd", "2025-03-01"),
+    (datetime(2025, 3, 1), "mm-dd-yy", "2025-03-01"),
+    (datetime(2025, 3, 1), "[$-409]d\\ mmmm\\ yy;@", "1 March 25"),
+    (datetime(2025, 3, 1, 18, 5), "dd/mm/yyyy h:mm AM/PM", "01/03/2025 6:05 PM"),
+    (time(9, 5, 7), "hh:mm:ss", "09:05:07"),
+    (2134, "00000", "02134"),
+    (21340001, "00000\\-0000", "02134-0001"),
+    (0.5, "0%", "50%"),
+    (-1234.5, '"$"#,##0.00_)', "-$1,234.50"),
+    (2.5, "#,##0\\ [$€-407]", "3 €"),
+    (0.1 + 0.2, "General", "0.3"),
+    (True, "General", "TRUE"),
+]
+
+
+def test_a_lexicon_holds_what_its_cells_show(tmp_path):
+    book = openpyxl.Workbook()
+    for number, (value, number_format, _) in enumerate(SHOWN, 1):
+        book.active.append(["it", value])
+        book.active.cell(number, 2).number_format = number_format
+    book.save(tmp_path / "l.xlsx")
+    assert [entry.value for entry in read_lexicon(tmp_path / "l.xlsx")] == [text for *_, text in SHOWN]
+
+
+@pytest.mark.parametrize("text", ["value,synonym\nNew York,NYC", "Aliases,Canonical name\nNYC,New York"])
+def test_a_lexicon_has_the_usual_headers(write, text):
+    assert [(entry.phrase, entry.value) for entry in read_lexicon(write("l.csv", text))] == [
+        ("NYC", "New York")
+    ]

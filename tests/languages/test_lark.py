@@ -294,3 +294,10 @@ def test_a_bad_program_is_explained(program, message):
     with pytest.raises(ProgramError, match=message):
         language.parse(program)
     assert language.key(program) and "".join(language.tokens(program)) == "".join(program.split())
+
+
+@pytest.mark.parametrize("pattern", [r"\w+", r"[^\W\d]+", r"[\w-]+", r"\W", r".\b.", r".\B.", r"\\w"])
+def test_a_word_character_is_what_it_is_to_lark(pattern):
+    language = language_of(f"start: NAME\nNAME: /{pattern}/")
+    for text in ["m²", "दिल्ली", "e\u0301", "é", "a-b", "a_1", "a‿", "²", "‿", "\u093f", "\\w"]:
+        assert language.is_valid(text) == bool(re.fullmatch(pattern, text)), text

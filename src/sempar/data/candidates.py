@@ -23,13 +23,13 @@ _LARGEST = 1e100  # so that its square is finite
 _PEEK_CHARACTERS = 2**16
 
 
-def read_candidates(path: str | Path) -> Iterator[CandidateList]:
+def read_candidates(path: str | Path, encoding: str | None = None) -> Iterator[CandidateList]:
     """Streams a file's lists. `-` is standard input."""
-    for origin, record in read_records(path):
+    for origin, record in read_records(path, encoding):
         yield from_record(record, origin)
 
 
-def holds_candidates(path: str | Path) -> bool:
+def holds_candidates(path: str | Path, encoding: str | None = None) -> bool:
     """Whether this is a candidate file and not pairs. A pipe can be read only once, so it counts as one."""
     if str(path) == STANDARD_INPUT or Path(path).is_fifo():
         return True
@@ -37,7 +37,7 @@ def holds_candidates(path: str | Path) -> bool:
         return False
     start = ""
     try:
-        for _, line in read_lines(path):
+        for _, line in read_lines(path, encoding):
             start += line.strip() or " "
             if len(start) > _PEEK_CHARACTERS:
                 break

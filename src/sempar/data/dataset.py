@@ -1,11 +1,12 @@
 """A benchmark or a user's file, in the one shape that training and evaluation take."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from sempar.data.benchmarks import BENCHMARKS, Benchmark
-from sempar.data.pairs import read_pairs
+from sempar.data.pairs import pairs_in, read_pairs
 from sempar.errors import SemparError
 from sempar.records import Example
 
@@ -32,28 +33,33 @@ class Dataset:
 
 
 def load_dataset(
-    data: str | Path,
+    data: Any,
     *,
-    dev: str | Path | None = None,
+    dev: Any = None,
     utterance_column: str | None = None,
     program_column: str | None = None,
     encoding: str | None = None,
 ) -> Dataset:
-    """The benchmark of that name, or a file of pairs, all of which is `train`.
+    """The benchmark of that name, or a file, DataFrame or list of dicts with pairs, all of which is `train`.
 
     The pairs in `dev` become the dev split, even of a benchmark. The other options go to `read_pairs`.
     """
-    read = partial(
-        read_pairs, utterance_column=utterance_column, program_column=program_column, encoding=encoding
-    )
-    name = str(data).lower()
-    if name in BENCHMARKS and not Path(data).is_file():
-        dataset = _from_benchmark(BENCHMARKS[name])
-    elif Path(data).exists() or name == "-":
-        dataset = Dataset(Path(data).name, tuple(read(data)))
+    columns = {"utterance_column": utterance_column, "program_column": program_column}
+
+    def read(source: Any, name: str) -> tuple[Example, ...]:
+        if isinstance(source, str | PathLike):
+            return tuple(read_pairs(Path(source), encoding=encoding, **columns))
+        return tuple(pairs_in(source, name, **columns))
+
+    if not isinstance(data, str | PathLike):
+        dataset = Dataset("", read(data, "pairs"))
+    elif str(data).lower() in BENCHMARKS and not Path(data).is_file():
+        dataset = _from_benchmark(BENCHMARKS[str(data).lower()])
+    elif Path(data).exists() or str(data) == "-":
+        dataset = Dataset(Path(data).name, read(data, "pairs"))
     else:
         raise SemparError(f"{data}: no such file, and not a benchmark ({', '.join(BENCHMARKS)})")
-    return replace(dataset, dev=dataset.dev if dev is None else tuple(read(dev)), encoding=encoding)
+    return replace(dataset, dev=dataset.dev if dev is None else read(dev, "dev"), encoding=encoding)
 
 
 def _from_benchmark(benchmark: Benchmark) -> Dataset:

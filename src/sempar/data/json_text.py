@@ -40,8 +40,8 @@ def stream_records(lines: Iterable[tuple[str, str]], path: str | Path) -> Iterat
             yield origin, value
 
 
-def read_records(path: str | Path) -> Iterator[tuple[str, Any]]:
-    return stream_records(read_lines(path), path)
+def read_records(path: str | Path, encoding: str | None = None) -> Iterator[tuple[str, Any]]:
+    return stream_records(read_lines(path, encoding), path)
 
 
 def json_records(text: str, name: str) -> Iterator[tuple[str, Any]]:

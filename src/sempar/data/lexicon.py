@@ -13,6 +13,13 @@ from sempar.reading.lexicon import MAX_PHRASE_CHARACTERS, Entry, phrase_key
 MAX_ENTRIES = 100_000
 
 _NAMES = ["phrase", "value", "type"]
+# As `plain_name` leaves them, with no final s.
+_SYNONYMS = {
+    "phrase": "phrase synonym alia aliase nickname abbreviation variant term word wording keyword",
+    "value": "value canonical canonicalvalue canonicalname databasevalue dbvalue entity meaning",
+    "type": "type kind entitytype column",
+}
+_ROLES = {name: role for role, names in _SYNONYMS.items() for name in names.split()}
 
 
 def read_lexicon(path: str | Path, encoding: str | None = None) -> list[Entry]:
@@ -20,17 +27,35 @@ def read_lexicon(path: str | Path, encoding: str | None = None) -> list[Entry]:
     rows = read_rows(Path(path), Wanted("phrase", "value"), encoding)
     names = _NAMES
     for position, row in enumerate(rows[:HEADER_ROWS]):
-        if {"phrase", "value"} <= set(header := [*map(plain_name, row.cells)]):
+        if header := _header(row):
             names, rows = header, rows[position + 1 :]
+            rows = [
+                each for each in rows if each.cells != row.cells
+            ]  # it comes again where files were joined
             for place in row.filled:
                 if header[place] not in _NAMES:
                     log.warning("%s: the column %r is not used", row.origin, row.cells[place][:30])
             break
+    else:
+        if rows and any(plain_name(cell) in _ROLES for cell in rows[0].cells):
+            log.warning(
+                "%s: read as an entry; if it is a header, name its columns phrase and value", rows[0].origin
+            )
     if not rows:
         raise SemparError(f"{name_of(path)}: the lexicon holds no phrases")
     if len(rows) > MAX_ENTRIES:
         raise SemparError(f"{rows[MAX_ENTRIES].origin}: more than the limit of {MAX_ENTRIES:,} phrases")
     return [_entry(row, names) for row in rows]
+
+
+def _header(row: Row) -> list[str] | None:
+    """Each column's role, if the row names a phrase and a value. A role's own name outranks its synonyms."""
+    names = [*map(plain_name, row.cells)]
+    roles = [""] * len(names)
+    for role, synonyms in _SYNONYMS.items():
+        if name := next((name for name in synonyms.split() if name in names), None):
+            roles[names.index(name)] = role
+    return roles if {"phrase", "value"} <= set(roles) else None
 
 
 def _entry(row: Row, names: list[str]) -> Entry:

@@ -4,10 +4,13 @@ import re
 import textwrap
 import unicodedata
 from pathlib import Path
+from typing import Any
 
-from sempar.data.tables.columns import Columns, Wanted
+from sempar.data.tables.columns import Columns, Wanted, plain_name
+from sempar.data.tables.cuts import check_cuts
 from sempar.data.tables.delimited import read_delimited
-from sempar.data.tables.json_rows import read_json
+from sempar.data.tables.frames import records_of
+from sempar.data.tables.json_rows import read_json, rows_of
 from sempar.data.tables.rows import Row
 from sempar.data.tables.workbook import read_workbook
 from sempar.data.text import name_of, read_text
@@ -33,14 +36,29 @@ def read_pairs(
     """
     wanted = Wanted(utterance_column, program_column)
     rows = read_rows(Path(path), wanted, encoding)
-    examples = []
-    if rows:
-        columns = wanted.columns(rows)
-        if _suffix(path) not in _WORKBOOKS:
-            _check_widths(rows[columns.header or 0 :], columns)
-        examples = [_example(row, columns) for row in _body(rows, columns)]
-    if not examples:
+    if not (examples := _examples(rows, wanted, has_margins=_suffix(path) in _WORKBOOKS)):
         raise SemparError(f"{name_of(path)}: the file holds no pairs")
+    return examples
+
+
+def pairs_in(
+    table: Any, name: str = "pairs", *, utterance_column: str | None = None, program_column: str | None = None
+) -> list[Example]:
+    """Every pair in a DataFrame or a list of dicts, which are read as the records of a JSON file are."""
+    wanted = Wanted(utterance_column, program_column)
+    records = ((f"{name}[{index}]", record) for index, record in enumerate(records_of(table)))
+    return _examples(rows_of(records, wanted), wanted)
+
+
+def _examples(rows: list[Row], wanted: Wanted, has_margins: bool = False) -> list[Example]:
+    if not rows:
+        return []
+    columns = wanted.columns(rows)
+    if not has_margins:
+        check_cuts(rows[columns.header or 0 :], columns)
+    body = _body(rows, columns)
+    said = [columns.utterance] if wanted.utterance else _utterance_columns(rows, body, columns)
+    examples = [_example(row, columns, said) for row in body]
     if decomposed := [example for example in examples if _is_decomposed(example.program)]:
         log.warning(
             "%s: accents are stored apart from their letters (NFD) in %d of the programs. They are kept so, "
@@ -68,19 +86,8 @@ def read_rows(path: Path, wanted: Wanted, encoding: str | None = None) -> list[R
         raise SemparError(f"{path}: cannot read {suffix} files; save it as xlsx, CSV, TSV or JSON")
     text = read_text(path, encoding)
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
-        return read_json(text, name_of(path))
+        return read_json(text, name_of(path), wanted)
     return read_delimited(text, name_of(path), wanted)
-
-
-def _check_widths(rows: list[Row], columns: Columns) -> None:
-    """A cell too many is usually the rest of a program that was cut at one of its commas."""
-    width = max(len(rows[0].cells), columns.utterance + 1, columns.program + 1)
-    for row in rows:
-        if any(map(str.strip, row.cells[width:])):
-            raise SemparError(
-                f"{row.origin}: {row.filled[-1] + 1} columns where {width} are expected; "
-                'a cell that holds the separator must be in "quotes"'
-            )
 
 
 def _body(rows: list[Row], columns: Columns) -> list[Row]:
@@ -93,9 +100,19 @@ def _body(rows: list[Row], columns: Columns) -> list[Row]:
     return [row for row in rows[columns.header + 1 :] if row.cells != rows[columns.header].cells]
 
 
-def _example(row: Row, columns: Columns) -> Example:
+def _utterance_columns(rows: list[Row], body: list[Row], columns: Columns) -> list[int]:
+    """Alpaca's format has an `instruction` and an `input`. One that is the same in every row says nothing."""
+    names = [] if columns.header is None else [*map(plain_name, rows[columns.header].cells)]
+    if "input" not in names or names[columns.utterance] != "instruction":
+        return [columns.utterance]
+    both = [columns.utterance, names.index("input")]
+    varied = [place for place in both if len({row.cell(place).strip() for row in body}) > 1]
+    return varied if varied and all(row.cell(varied[0]).strip() for row in body) else both
+
+
+def _example(row: Row, columns: Columns, said: list[int]) -> Example:
     # Text copied from a web page has no-break spaces, which no language takes for spaces.
-    utterance = row.cell(columns.utterance).replace("\xa0", " ").strip()
+    utterance = " ".join(row.cell(place).replace("\xa0", " ").strip() for place in said).strip()
     program = textwrap.dedent(row.cell(columns.program).replace("\xa0", " ")).strip()
     if not utterance or not program:
         missing = "program" if utterance else "utterance"

@@ -18,8 +18,8 @@ MAX_FILE_BYTES = 64 * 2**20
 STANDARD_INPUT = "-"
 
 _ADVICE = (
-    "save the file as UTF-8 or, for pairs, name its encoding: "
-    "--encoding cp1252 for Excel's CSV, --encoding utf-16 for its Unicode text"
+    "save the file as UTF-8 or name its encoding, which then serves every data file: "
+    "--encoding cp1252 for Excel's CSV, --encoding utf-16 for its Unicode text and for PowerShell's output"
 )
 
 
@@ -80,7 +80,8 @@ def _opened(path: str | Path) -> Iterator[Any]:
 def _not_text(error: UnicodeDecodeError, name: str, first_line: int, encoding: str | None) -> SemparError:
     line = first_line + error.object.count(b"\n", 0, error.start)
     byte = error.object[error.start]
-    return SemparError(f"{name}:{line}: not {encoding or 'UTF-8'} text (byte 0x{byte:02x}); {_ADVICE}")
+    advice = "save the file in that encoding" if encoding else _ADVICE
+    return SemparError(f"{name}:{line}: not {encoding or 'UTF-8'} text (byte 0x{byte:02x}); {advice}")
 
 
 def _check_nul(text: str, name: str, first_line: int) -> None:
@@ -88,7 +89,7 @@ def _check_nul(text: str, name: str, first_line: int) -> None:
         line = first_line + text.count("\n", 0, position)
         raise SemparError(
             f"{name}:{line}: has a NUL byte; remove it or, if the file is UTF-16, "
-            "save it as UTF-8 or, for pairs, give --encoding utf-16-le"
+            "save it as UTF-8 or give --encoding utf-16-le"
         )
 
 

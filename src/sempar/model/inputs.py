@@ -9,8 +9,8 @@ from typing import Any
 from sempar.component import Context
 from sempar.data.candidates import from_record, read_candidates
 from sempar.data.dataset import Dataset, load_dataset
-from sempar.data.fences import unfenced
 from sempar.data.lexicon import read_lexicon
+from sempar.data.replies import extracted
 from sempar.errors import SemparError
 from sempar.execution import get_executor
 from sempar.languages import Language
@@ -86,7 +86,7 @@ def judge_for(metric: Metric, context: Context) -> Metric:
 
 
 def lists_of(lists: Lists, context: Context) -> Iterator[CandidateList]:
-    """Streams the lists, with code taken out of Markdown. What stood around it is kept as `raw`."""
+    """Streams the lists, with each program taken out of its reply, which is kept as `raw`."""
     records = read_candidates(lists) if isinstance(lists, str | Path) else lists
     for record, origin in zip(records, map("lists[{}]".format, count()), strict=False):
         listed = record if isinstance(record, CandidateList) else from_record(record, origin)
@@ -97,7 +97,11 @@ def lists_of(lists: Lists, context: Context) -> Iterator[CandidateList]:
             )
         check_utterance(listed.utterance, origin)
         check_database(context, listed.database, origin)
-        yield replace(listed, candidates=tuple(_bare(_unranked(each)) for each in listed), origin=origin)
+        yield replace(
+            listed,
+            candidates=tuple(extracted(_unranked(each), context.language) for each in listed),
+            origin=origin,
+        )
 
 
 def check_database(context: Context, database: str | None, origin: str) -> None:
@@ -121,12 +125,6 @@ def _unranked(candidate: Candidate) -> Candidate:
     own = {name: x for name, x in features if not name.startswith(_COLUMN_PREFIXES)}
     own |= {name.removeprefix(PREFIX): x for name, x in features if name.startswith(PREFIX)}
     return replace(candidate, features=own)
-
-
-def _bare(candidate: Candidate) -> Candidate:
-    if (code := unfenced(candidate.program)) == candidate.program:
-        return candidate
-    return replace(candidate, program=code, extra={"raw": candidate.program, **candidate.extra})
 
 
 def chunks(lists: Iterable[CandidateList]) -> Iterator[list[CandidateList]]:

@@ -36,26 +36,31 @@ def read_marian(inputs: Inputs) -> list[CandidateList]:
         score = features.pop("F0", total)
         return candidate(text, score, {**features, "total": total}, fields=more)
 
-    return _read(inputs, "id ||| text ||| features ||| total", build)
+    return _read(inputs, "id ||| text ||| features ||| total", build, is_escaped=False)
 
 
 def _candidate(origin: str, text: str, features: str, total: str, *more: str) -> Candidate:
     return candidate(text, number(total, origin), _features(features, origin), fields=list(more))
 
 
-def _read(inputs: Inputs, layout: str, build: Callable[..., Candidate]) -> list[CandidateList]:
+def _read(
+    inputs: Inputs, layout: str, build: Callable[..., Candidate], *, is_escaped: bool = True
+) -> list[CandidateList]:
+    """Moses' tools escape some signs and may mark segments. Marian does neither."""
     found: dict[int, tuple[str, list[Candidate]]] = {}
-    for origin, line in read_lines(inputs.path):
+    for origin, line in read_lines(inputs.path, inputs.encoding):
         if not line.strip():
             continue
         fields = [field.strip() for field in _BARS.split(line)]
         if len(fields) < 4 or not re.fullmatch("[0-9]{1,9}", fields[0]):
             raise SemparError(f"{origin}: expected `{layout}`, not {line[:40]!r}")
-        text = _unescaped(_SEGMENT_MARK.sub("", fields[1]).strip())
+        text = _unescaped(_SEGMENT_MARK.sub("", fields[1]).strip()) if is_escaped else fields[1]
         found.setdefault(int(fields[0]), (origin, []))[1].append(build(origin, text, *fields[2:]))
     lists = {
         key: CandidateList("", tuple(each), str(key), origin=origin) for key, (origin, each) in found.items()
     }
+    if not is_escaped:
+        return join_numbered(lists, inputs)
     # The same tools will have escaped the utterances and the references.
     return [
         replace(

@@ -56,7 +56,7 @@ class _Sentence:
 
 def read(inputs: Inputs) -> list[CandidateList]:
     sentences: dict[int, _Sentence] = {}
-    for origin, line in read_lines(inputs.path):
+    for origin, line in read_lines(inputs.path, inputs.encoding):
         if found := _LINE.match(line.lstrip()):
             sentences.setdefault(int(found[2]), _Sentence(origin)).add(found[1], found[3] or "", origin)
         elif re.match(r"[STHDP]-\d+ ", line):

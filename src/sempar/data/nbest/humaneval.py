@@ -6,6 +6,7 @@ from typing import Any
 from sempar.data.candidates import CANDIDATE_KEYS
 from sempar.data.json_text import read_records
 from sempar.data.nbest.inputs import Inputs, join_named
+from sempar.data.nbest.sides import head_of
 from sempar.data.nbest.values import candidate
 from sempar.data.text import name_of
 from sempar.errors import SemparError
@@ -21,18 +22,19 @@ def read(inputs: Inputs) -> list[CandidateList]:
     }
     tasks: dict[str, tuple[str, list[Candidate]]] = {}
     headless = False
-    for origin, record in read_records(inputs.path):
+    for origin, record in read_records(inputs.path, inputs.encoding):
         match record:
             case {"task_id": task, "solution": str(text)}:  # EvalPlus writes whole programs
                 prompt = ""
             case {"task_id": task, "completion": str(text)}:
-                prompt = problems.get(str(task), record).get("prompt") or ""
-                headless = headless or not prompt
+                problem = problems.get(str(task), record)
+                prompt = head_of(problem, text)
+                headless = headless or not problem.get("prompt")
             case _:
                 raise SemparError(
                     f'{origin}: expected an object with "task_id" and a string under "completion"'
                 )
-        tasks.setdefault(str(task), (origin, []))[1].append(_sample(str(prompt), text, record))
+        tasks.setdefault(str(task), (origin, []))[1].append(_sample(prompt, text, record))
     if headless:
         log.warning(
             "%s: the programs lack their prompts; give the file of problems with --utterances",

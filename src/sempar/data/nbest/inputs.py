@@ -1,37 +1,17 @@
-"""The files of utterances and references, and joining them to the lists."""
+"""What a conversion is given, and joining its utterances and references to the lists."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sempar.data.json_text import json_records
-from sempar.data.text import name_of, read_text
+from sempar.data.nbest.sides import Side
+from sempar.data.text import name_of
 from sempar.errors import SemparError
+from sempar.languages import Language
 from sempar.progress import log
 from sempar.records import CandidateList
-
-_ID_KEYS = ("custom_id", "task_id", "id")
-_TEXT_KEYS = {
-    "utterance": ("utterance", "question", "intent", "prompt"),
-    "reference": ("reference", "program", "sql", "query", "snippet"),
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Side:
-    """Utterances or references. `records` has the objects by id, if the file was JSON and not plain lines."""
-
-    role: str
-    name: str
-    texts: Sequence[str]
-    records: Mapping[str, Mapping[str, Any]]
-
-    @property
-    def size(self) -> int:
-        """The number of texts, short of blank lines at the end."""
-        return max((number for number, text in enumerate(self.texts, 1) if text), default=0)
 
 
 class Inputs(NamedTuple):
@@ -39,47 +19,12 @@ class Inputs(NamedTuple):
     utterances: Side | None
     references: Side | None
     n: int | None
+    language: Language | None = None
+    encoding: str | None = None
 
     @property
     def sides(self) -> list[Side]:
         return [side for side in (self.utterances, self.references) if side]
-
-
-def read_side(path: str | Path | None, role: str) -> Side | None:
-    if path is None:
-        return None
-    name, text = name_of(path), read_text(path)
-    # By its name alone, or programs that happen to be JSON would be taken for records.
-    if not re.search(r"\.(json|jsonl|ndjson)(\.gz)?$", name, re.IGNORECASE):
-        return Side(role, name, [line.strip() for line in text.split("\n")[:-1]], {})
-    texts, records = [], {}
-    for origin, record in json_records(text, name):
-        if not isinstance(record, dict) or (found := _text(record, role)) is None:
-            raise SemparError(f'{origin}: expected an object with a string under "{role}"')
-        texts.append(found)
-        if (key := next((str(record[key]) for key in _ID_KEYS if key in record), None)) is not None:
-            if key in records:
-                raise SemparError(f"{origin}: the id {key!r} occurs twice")
-            records[key] = record
-    if records and len(records) < len(texts):
-        raise SemparError(f"{name}: only {len(records)} of the {len(texts)} records have an id")
-    return Side(role, name, texts, records)
-
-
-def _text(record: Mapping[str, Any], role: str) -> str | None:
-    match role, record:
-        case "reference", {"prompt": str(prompt), "canonical_solution": str(solution)}:
-            return prompt + solution
-        case "utterance", {"body": {"messages": [*_, {"role": "user", "content": content}]}}:
-            return message_text(content)
-    return next((record[key] for key in _TEXT_KEYS[role] if isinstance(record.get(key), str)), None)
-
-
-def message_text(content: Any) -> str:
-    """A chat message's content is a string, a list of parts, or null."""
-    if isinstance(content, list):
-        return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
-    return "" if content is None else str(content)
 
 
 def join_numbered(lists: Mapping[int, CandidateList], inputs: Inputs) -> list[CandidateList]:
@@ -87,44 +32,60 @@ def join_numbered(lists: Mapping[int, CandidateList], inputs: Inputs) -> list[Ca
     if not lists or not inputs.sides:
         return [lists[number] for number in sorted(lists)]
     count = max(lists) + 1
-    for side in inputs.sides:
-        _check_count(side, count, inputs)
     joined = [lists.get(number) or CandidateList("", (), id=str(number)) for number in range(count)]
     for side in inputs.sides:
-        joined = [_with(each, side, text) for each, text in zip(joined, side.texts, strict=False)]
+        _check_count(side, count, inputs)
+        joined = [_with(each, side, line) for line, each in enumerate(joined)]
     return joined
 
 
 def join_named(
     lists: Sequence[CandidateList], inputs: Inputs, *, has_ids: bool = True
 ) -> list[CandidateList]:
-    """For ids that are names: by id where both files have them, and else by position."""
-    joined = list(lists)
+    """For ids that are names: by id where both files have them, and else by position.
+
+    An input with no output gets an empty list, at the end, so that it counts as wrong.
+    """
+    if not lists or not inputs.sides:
+        return list(lists)
+    keyed = [side for side in inputs.sides if has_ids and side.records]
+    if keyed:
+        order = list(keyed[0].records)
+    else:
+        order = _order(lists, inputs.sides[0]) if has_ids else [str(each.id) for each in lists]
+    answered = {each.id for each in lists}
+    skipped = [
+        CandidateList("", (), key, origin=inputs.sides[0].name) for key in order if key not in answered
+    ]
+    joined = [*lists, *skipped]
     for side in inputs.sides:
-        if has_ids and side.records:
-            texts = dict(zip(side.records, side.texts, strict=True))
-            if stray := next((each for each in joined if each.id not in texts), None):
-                raise SemparError(f"{stray.origin}: the id {stray.id!r} is not in {side.name}")
-            joined = [_with(each, side, texts[str(each.id)]) for each in joined]
-            if len(texts) > len(joined):
-                log.warning(
-                    "%s: %d ids have no output, and are left out", side.name, len(texts) - len(joined)
-                )
-        else:
-            _check_count(side, len(joined), inputs)
-            lines = _lines(joined, side) if has_ids else range(len(joined))
-            joined = [_with(each, side, side.texts[line]) for each, line in zip(joined, lines, strict=True)]
+        if side not in keyed:
+            _check_count(side, len(order), inputs)
+        lines = {key: line for line, key in enumerate(side.records if side in keyed else order)}
+        if (stray := next((each for each in joined if each.id not in lines), None)) is not None:
+            raise SemparError(f"{stray.origin}: the id {stray.id!r} is not in {side.name}")
+        joined = [_with(each, side, lines[str(each.id)]) for each in joined]
+    if skipped:
+        log.warning(
+            "%s: no output for %d of the %d inputs, such as %r, so their lists are empty",
+            *(name_of(inputs.path), len(skipped), len(joined), skipped[0].id),
+        )
     return joined
 
 
-def _lines(lists: Sequence[CandidateList], side: Side) -> Sequence[int]:
-    """Output need not be in the order of the input, but ids such as `request-3` tell what that was."""
-    numbers = [int(found[0]) for each in lists if (found := re.search(r"\d{1,9}$", str(each.id)))]
-    first = min(numbers, default=0)
-    if sorted(numbers) == list(range(first, first + len(lists))):
-        return [number - first for number in numbers]
+def _order(lists: Sequence[CandidateList], side: Side) -> list[str]:
+    """The id of each line. Output comes in any order, but ids such as `request-3` tell the input's."""
+    ids = [str(each.id) for each in lists]
+    numbered = {int(found[0]): key for key in ids if (found := re.search(r"\d{1,9}$", key))}
+    if len(numbered) == len(ids):
+        count, first, last = max(side.size, len(ids)), min(numbered), max(numbered)
+        # With gaps, the numbers must show whether they count from 0 or from 1.
+        start = first if first == 0 or last - first + 1 == count else 1 if last == count else None
+        if start is not None and last < start + count:
+            prefix = numbered[first].rstrip("0123456789")
+            return [numbered.get(number, f"{prefix}{number}") for number in range(start, start + count)]
     log.warning("%s: has no ids, so its lines are taken to be in the order of the output", side.name)
-    return range(len(lists))
+    return ids
 
 
 def _check_count(side: Side, count: int, inputs: Inputs) -> None:
@@ -135,7 +96,8 @@ def _check_count(side: Side, count: int, inputs: Inputs) -> None:
         )
 
 
-def _with(candidates: CandidateList, side: Side, text: str) -> CandidateList:
+def _with(listed: CandidateList, side: Side, line: int) -> CandidateList:
+    listed = replace(listed, database=listed.database or (side.databases[line] if side.databases else None))
     if side.role == "utterance":
-        return replace(candidates, utterance=text)
-    return replace(candidates, reference=text or None)
+        return replace(listed, utterance=side.texts[line])
+    return replace(listed, reference=side.texts[line] or None)

@@ -13,7 +13,7 @@ _SCORED = re.compile(r"(.*)\t([-+]?(?:\d+(?:\.\d*)?(?:e[-+]?\d+)?|inf|nan))\s*",
 
 
 def read(inputs: Inputs) -> list[CandidateList]:
-    lines = list(read_lines(inputs.path))
+    lines = list(read_lines(inputs.path, inputs.encoding))
     written = [line for line in lines if line[1].strip()]
     if not written:
         return []

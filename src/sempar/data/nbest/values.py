@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from sempar.data.candidates import IMPOSSIBLE
-from sempar.data.fences import unfenced
+from sempar.data.replies import extracted
 from sempar.errors import SemparError
+from sempar.languages.text import Text
 from sempar.records import Candidate
+
+_ANY_TEXT = Text()
 
 
 def number(text: Any, origin: str, what: str = "score") -> float:
@@ -25,10 +28,6 @@ def number(text: Any, origin: str, what: str = "score") -> float:
 def candidate(
     text: str, score: float | None = None, features: Mapping[str, float] | None = None, **extra: Any
 ) -> Candidate:
-    """With the code out of its fences. Where that changes the text, the whole of it is kept as `raw`."""
-    program = unfenced(text)
-    if program != text:
-        extra["raw"] = text
-    return Candidate(
-        program, score, features or {}, extra={key: value for key, value in extra.items() if value}
-    )
+    """With the program out of any fences, and without the `extra` keys that are not set."""
+    kept = {key: value for key, value in extra.items() if value}
+    return extracted(Candidate(text, score, features or {}, extra=kept), _ANY_TEXT)

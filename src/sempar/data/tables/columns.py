@@ -25,7 +25,7 @@ _UTTERANCE = (
 _PROGRAM = (
     "program",
     "sql sqlquery goldsql targetsql snippet code python prolog sparql regex logicalform lf mr "
-    "meaningrepresentation semanticparse cmd",
+    "meaningrepresentation semanticparse cmd call toolcall functioncall",
     "query command parse formula",
     "output target tgt completion reference gold",
     "answer response solution label",

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice, tee
 
 from sempar.data.tables.columns import HEADER_ROWS, Wanted
 from sempar.data.tables.rows import MAX_CELLS, Row, collect
@@ -79,11 +80,13 @@ def _split(text: str, name: str) -> Iterator[Row]:
 
 
 def _parse(text: str, name: str, separator: str, strict: bool = True) -> Iterator[Row]:
-    reader = csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    lines, typed = tee(_lines(text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:
-            yield Row(f"{name}:{line}", cells)
+            as_typed = "".join(islice(typed, reader.line_num + 1 - line))
+            yield Row(f"{name}:{line}", cells, as_typed if separator != "\t" else "", separator)
             line = reader.line_num + 1
     except csv.Error as error:
         cause = "a quote mark is never closed, or has text after it"

@@ -1,55 +1,97 @@
-"""JSON and JSON Lines: objects under a header made of their keys, or arrays as they are."""
+"""JSON and JSON Lines: objects under a header made of their keys, arrays as they are, or conversations."""
 
+import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any
 
 from sempar.data.json_text import json_records
+from sempar.data.tables.chats import chat_pairs, is_chat_log, messages_of
+from sempar.data.tables.columns import Wanted
 from sempar.data.tables.rows import Row, collect
 from sempar.errors import SemparError
 
-
-def read_json(text: str, name: str) -> list[Row]:
-    records = json_records(text, name)
-    first = list(islice(records, 2))
-    header: dict[str, None] = {}
-    found = _unwrapped(*first[0]) if len(first) == 1 else chain(first, records)
-    rows = collect(Row(origin, _cells(record, origin, header)) for origin, record in found)
-    return [Row(rows[0].origin, list(header)), *rows] if header and rows else rows
+Records = Iterable[tuple[str, Any]]
+"""JSON values, each after its origin."""
 
 
-def _cells(record: Any, origin: str, header: dict[str, None]) -> list[str]:
-    """Adds new keys to `header`. Nested values, such as Spider's parsed `sql`, make no column."""
-    if isinstance(record, list):
-        return [_text(value) for value in record]
-    if not isinstance(record, dict):
-        raise SemparError(f"{origin}: a record must be an object with an utterance and a program")
-    header.update((key, None) for key, value in record.items() if not isinstance(value, list | dict))
-    cells = [_text(record.get(key)) for key in header]
-    if record and not cells:
-        raise SemparError(f"{origin}: the record holds no text, only lists and objects")
-    return cells
+def read_json(text: str, name: str, wanted: Wanted) -> list[Row]:
+    return rows_of(unwrapped(json_records(text, name), wanted), wanted)
 
 
-def _text(value: Any) -> str:
-    return "" if value is None or value != value or isinstance(value, list | dict) else str(value)
+def rows_of(found: Records, wanted: Wanted) -> list[Row]:
+    records = list(found)
+    if not records:
+        return []
+    origin = records[0][0]
+    plain: dict[str, None] = {}
+    nested: dict[str, None] = {}
+    for record in (record for _, record in records if isinstance(record, dict)):
+        for key, value in record.items():
+            (nested if isinstance(value, list | dict) else plain)[key] = None
+    # Lists and objects make columns only where there is no pair without them: Spider has a parsed `sql`.
+    header = list(plain)
+    if not _names_a_pair(header, wanted):
+        if is_chat_log(records):
+            return rows_of(chat_pairs(records), Wanted())
+        if len(header) < 2 or _names_a_pair(list(plain | nested), wanted):
+            header = list(plain | nested)
+    rows = collect(Row(origin, _cells(record, origin, header, nested)) for origin, record in records)
+    return [Row(origin, header), *rows] if header and rows else rows
 
 
-def _unwrapped(origin: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """The records of a file that is one object: `{"data": [...]}`, a list for each column, or one record."""
-    records: Iterable[Any] | None = None
-    if isinstance(value, dict) and value:
-        nested = {key: each for key, each in value.items() if each and isinstance(each, list | dict)}
-        lists = [key for key, each in nested.items() if isinstance(each, list) and isinstance(each[0], dict)]
-        if len(lists) > 1:
-            raise SemparError(
-                f"{origin}: several lists of records ({', '.join(lists)}); give each its own file"
-            )
-        if lists:
-            records = nested[lists[0]]
-        elif len(nested) == len(value):
-            columns = [each.values() if isinstance(each, dict) else each for each in nested.values()]
-            records = (dict(zip(value, cells, strict=True)) for cells in zip_longest(*columns))
-    if records is None:
-        return iter([(origin, value)])
-    return ((f"{origin} (record {number})", record) for number, record in enumerate(records, 1))
+def unwrapped(found: Records, wanted: Wanted | None = None) -> Iterator[tuple[str, Any]]:
+    """The records, also of a file that is one object: `{"data": [...]}`, or a list for each column."""
+    records = iter(found)
+    match first := list(islice(records, 2)):
+        case [(origin, dict(value))] if value and not _is_record(value, wanted or Wanted()):
+            if (inner := _inner_records(value, origin)) is not None:
+                return ((f"{origin} (record {number})", record) for number, record in enumerate(inner, 1))
+    return chain(first, records)
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None or value != value else str(value)
+
+
+def _cells(record: Any, origin: str, header: list[str], nested: dict[str, None]) -> list[str]:
+    """Among objects, null is a value like them. Among texts it is a blank."""
+    try:
+        if isinstance(record, list):
+            return [cell_text(value) for value in record]
+        if isinstance(record, dict):
+            return [
+                "null" if key in nested and record.get(key, "") is None else cell_text(record.get(key))
+                for key in header
+            ]
+    except RecursionError:
+        raise SemparError(f"{origin}: the record is nested too deeply") from None
+    raise SemparError(f"{origin}: a record must be an object with an utterance and a program")
+
+
+def _names_a_pair(keys: list[str], wanted: Wanted) -> bool:
+    return wanted.find_header([Row("", keys)]) is not None
+
+
+def _is_record(value: dict[str, Any], wanted: Wanted) -> bool:
+    has_text = any(isinstance(each, str) for each in value.values())
+    return bool(messages_of(value)) or (has_text and _names_a_pair(list(value), wanted))
+
+
+def _inner_records(value: dict[str, Any], origin: str) -> Iterable[Any] | None:
+    nested = {key: each for key, each in value.items() if each and isinstance(each, list | dict)}
+    if len(nested) == len(value) and _names_a_pair(list(value), Wanted()):
+        return _by_column(value)
+    lists = [key for key, each in nested.items() if isinstance(each, list) and isinstance(each[0], dict)]
+    if len(lists) > 1:
+        raise SemparError(f"{origin}: several lists of records ({', '.join(lists)}); give each its own file")
+    if lists:
+        return list(nested[lists[0]])
+    return _by_column(value) if len(nested) == len(value) else None
+
+
+def _by_column(value: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    columns = [each.values() if isinstance(each, dict) else each for each in value.values()]
+    return (dict(zip(value, cells, strict=True)) for cells in zip_longest(*columns))

@@ -11,8 +11,12 @@ MAX_CELLS = 10_000_000
 
 
 class Row(NamedTuple):
+    """`typed` is the row as it stands in a file whose separator may also occur in a program."""
+
     origin: str
     cells: list[str]
+    typed: str = ""
+    separator: str = ""
 
     @property
     def filled(self) -> list[int]:

@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from sempar.data.tables.cell_formats import shown
 from sempar.data.tables.columns import Wanted
 from sempar.data.tables.rows import MAX_COLUMNS, Row, collect
 from sempar.data.text import MAX_FILE_BYTES, check_size
@@ -16,10 +18,11 @@ from sempar.progress import log
 MAX_UNPACKED_BYTES = 2 * MAX_FILE_BYTES
 MAX_ELEMENTS = 5_000_000
 _LAST_ROW = 2**20
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
 
 
 def read_workbook(path: Path, wanted: Wanted) -> list[Row]:
-    """The first sheet that has a header, or else the longest."""
+    """The first visible sheet that has a header, or else the longest."""
     try:
         sheets = {title: rows for title, rows in _sheets(path) if rows}
     except SemparError:
@@ -46,7 +49,10 @@ def _sheets(path: Path) -> list[tuple[str, list[Row]]]:
         warnings.catch_warnings(action="ignore"),  # about styles and extensions
         closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
     ):
-        return [(sheet.title, collect(_rows(sheet, path))) for sheet in book.worksheets]
+        if hidden := [repr(sheet.title) for sheet in book.worksheets if sheet.sheet_state != "visible"]:
+            log.warning("%s: hidden sheets are not read: %s", path, ", ".join(hidden))
+        visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
+        return [(sheet.title, collect(_rows(sheet, path))) for sheet in visible]
 
 
 def _check_contents(path: Path) -> None:
@@ -71,9 +77,29 @@ def _check_contents(path: Path) -> None:
 def _rows(sheet: Any, path: Path) -> Iterator[Row]:
     from openpyxl.utils.escape import unescape
 
+    merged = _merged_rows(sheet)
+    above: dict[int, tuple[int, str]] = {}  # by column, the last row and the text of its latest merged cell
     sheet.reset_dimensions()  # some writers record too few rows, and the rest would be lost
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, row in enumerate(sheet.iter_rows(), 1):
         if number > _LAST_ROW:
             raise SemparError(f"{path}: more than Excel's limit of {_LAST_ROW:,} rows")
-        cells = ["" if value is None else unescape(str(value)) for value in values[:MAX_COLUMNS]]
-        yield Row(f"{path}:{number}", [cell.replace("\r\n", "\n") for cell in cells])
+        texts = (shown(cell.value, cell.number_format) for cell in row[:MAX_COLUMNS])
+        cells = [unescape(text).replace("\r\n", "\n") for text in texts]
+        if any(cells):
+            above = {column: (last, text) for column, (last, text) in above.items() if number <= last}
+            for column, (_, text) in above.items():
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = text
+            above |= {
+                at: (merged[number, at], text) for at, text in enumerate(cells) if (number, at) in merged
+            }
+        yield Row(f"{path}:{number}", cells)
+
+
+def _merged_rows(sheet: Any) -> dict[tuple[int, int], int]:
+    """The last row of each merged cell, by its first row and column. It stands beside all those rows."""
+    from openpyxl.utils import column_index_from_string
+
+    with sheet._get_source() as source:  # a sheet that is streamed has no `merged_cells`
+        ranges = _MERGED.findall(source.read())
+    return {(int(first), column_index_from_string(at.decode()) - 1): int(last) for at, first, last in ranges}

@@ -16,6 +16,25 @@ _SAMPLES = ("a", "A", "0", "aaaa", "Aaaa", "AAAA", "0000")
 _PHRASES = ("a a", "A A", "Aa Aa", "Aa aa")
 _QUOTES = "\"'`"
 
+# Lark matches with `re`, whose word characters take in `²` and leave out combining marks. Not so `regex`.
+_WORD = r"\p{L}_\p{N}"
+_OTHER = r"\p{M}\p{Z}\p{C}\p{S}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}"
+_OTHER += r"\u203f\u2040\u2054\ufe33\ufe34\ufe4d-\ufe4f\uff3f"  # the connectors other than `_`
+_EDGE = f"(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}])"
+_IN_A_SET = {r"\w": _WORD, r"\W": _OTHER}
+_ALONE = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", r"\b": f"(?:{_EDGE})", r"\B": f"(?!{_EDGE})"}
+_ESCAPE = regex.compile(r"\\.", regex.DOTALL)
+_ESCAPE_OR_SET = regex.compile(r"\\.|\[\^?+\]?+(?:\\.|[^\]\\])*+\]", regex.DOTALL)
+
+
+def _as_in_re(pattern: str) -> str:
+    def spelt(found: regex.Match[str]) -> str:
+        if found[0].startswith("["):
+            return _ESCAPE.sub(lambda escape: _IN_A_SET.get(escape[0], escape[0]), found[0])
+        return _ALONE.get(found[0], found[0])
+
+    return pattern if "(?a" in pattern else _ESCAPE_OR_SET.sub(spelt, pattern)
+
 
 class Terminal:
     """`fixed` is the text to print, if the choice among its matches means nothing."""
@@ -27,7 +46,7 @@ class Terminal:
         is_literal = isinstance(pattern, PatternStr)
         self.shown = (pattern.raw if is_literal or self.name.startswith("__") else None) or self.name
         # `regex` and not `re`, because it can be stopped.
-        self._pattern = regex.compile(pattern.to_regexp())
+        self._pattern = regex.compile(_as_in_re(pattern.to_regexp()))
         neighbours = ["", " ", "\n", *_SAMPLES, *literals]
         self._before = neighbours if "(?<=" in pattern.value else [""]
         self.looks_ahead = "(?=" in pattern.value
