@@ -37,7 +37,10 @@ def read_lexicon(path: str | Path, encoding: str | None = None) -> list[Entry]:
                     log.warning("%s: the column %r is not used", row.origin, row.cells[place][:30])
             break
     else:
-        if rows and any(plain_name(cell) in _ROLES for cell in rows[0].cells):
+        known = [plain_name(cell) in _ROLES for cell in rows[0].cells] if rows else []
+        if known and all(known):
+            raise SemparError(f"{rows[0].origin}: the header must name a phrase and a value")
+        if any(known):
             log.warning(
                 "%s: read as an entry; if it is a header, name its columns phrase and value", rows[0].origin
             )
@@ -64,7 +67,9 @@ def _entry(row: Row, names: list[str]) -> Entry:
             f"{row.origin}: {row.filled[-1] + 1} columns where {len(names)} are expected; "
             'a cell that holds the separator must be in "quotes"'
         )
-    cells = [row.cell(names.index(name)).strip() if name in names else "" for name in _NAMES]
+    cells = [
+        row.cell(names.index(name)).replace("\xa0", " ").strip() if name in names else "" for name in _NAMES
+    ]
     phrase, value, kind = cells
     if not phrase_key(phrase) or not value:
         raise SemparError(f"{row.origin}: a lexicon's row needs a phrase of one or more words, and a value")

@@ -20,6 +20,7 @@ from sempar.records import Example, check_utterance
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_START = re.compile(r'\s*(\[\s*)?[\[{]\s*"')
+_FENCED = re.compile(r"```\w*+(\n)(.*\n)```\s*+", re.DOTALL)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -85,6 +86,8 @@ def read_rows(path: Path, wanted: Wanted, encoding: str | None = None) -> list[R
     if suffix in (".xls", ".ods", ".numbers", ".parquet", ".zip"):
         raise SemparError(f"{path}: cannot read {suffix} files; save it as xlsx, CSV, TSV or JSON")
     text = read_text(path, encoding)
+    if fenced := _FENCED.fullmatch(text):  # as a chat model gives a table
+        text = fenced[1] + fenced[2]
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
         return read_json(text, name_of(path), wanted)
     return read_delimited(text, name_of(path), wanted)

@@ -12,6 +12,7 @@ from sempar.progress import log
 
 _USER = ("user", "human")
 _ASSISTANT = ("assistant", "gpt", "model", "bot")
+_OTHERS = ("system", "developer", "tool", "function", "observation", "ipython")
 _LISTS = ("messages", "conversations", "conversation", "contents", "input")
 _SPLIT_LISTS = ("prompt", "completion")  # as TRL keeps a chat
 _FIRST_MESSAGES = 5
@@ -51,6 +52,10 @@ def turns_of(messages: Sequence[Message], origin: str) -> list[Turn]:
     for message in messages:
         if not isinstance(message, dict):
             raise SemparError(f'{origin}: a message must be an object with "role" and "content"')
+        if "role" in message and _role(message) not in (*_USER, *_ASSISTANT, *_OTHERS):
+            raise SemparError(
+                f"{origin}: the role {_role(message)[:30]!r} is not user, assistant, system or tool"
+            )
         if _role(message) in _USER and (text := text_of(message).strip()):
             if turns and not turns[-1].replies:  # the user went on before any reply
                 text = f"{turns.pop().utterance}\n{text}"
@@ -118,8 +123,10 @@ def _offers_tools(record: Any) -> bool:
 
 
 def _is_chat(value: Any) -> bool:
-    return isinstance(value, list) and any(isinstance(each, dict) and _role(each) in _USER for each in value)
+    return isinstance(value, list) and any(
+        isinstance(each, dict) and _role(each) in _USER + _ASSISTANT for each in value
+    )
 
 
 def _role(message: Message) -> str:
-    return str(message.get("role") or message.get("from")).lower()
+    return str(message.get("role") or message.get("from")).strip().lower()

@@ -109,6 +109,11 @@ class Wanted:
         if right in utterances or left in programs:
             left, right = right, left
         if (utterances and utterance is None) or (programs and program is None):
+            if _best(first, _DATABASE):
+                missing = "program" if utterances else "utterance"
+                raise SemparError(
+                    f"{first.origin}: no column for the {missing} among {_listed(first, first.filled)}"
+                )
             if not (utterances and programs):
                 log.warning("%s: taken as the header; if it is a pair, put a header above it", first.origin)
             return Columns(left, right, header=position)
