@@ -79,6 +79,11 @@ class CandidateList:
         return [candidate.program for candidate in self.candidates]
 
     @property
+    def labelled(self) -> bool:
+        """Whether any candidate says, in `correct`, if it is right."""
+        return any(candidate.extra.get("correct") is not None for candidate in self.candidates)
+
+    @property
     def tests(self) -> tuple[str, ...]:
         """The record's `tests`: statements that a right program passes."""
         tests = self.extra.get("tests")

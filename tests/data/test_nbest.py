@@ -142,7 +142,7 @@ def test_humaneval(converted, write):
     (read,) = converted(samples, "humaneval", utterances=problems, references=problems)
     assert (read.utterance, read.reference) == (prompt, prompt + "    pass\n")
     assert read.programs == [prompt + "    return 1\n", prompt + "    return 2"]
-    assert read.candidates[0].extra == {"passed": True}
+    assert read.candidates[0].extra == {"passed": True, "correct": True}
 
 
 @pytest.mark.parametrize("format", list(FORMATS))

@@ -21,7 +21,7 @@ Database = Annotated[
     Path | None, Option(help="A database, or a folder with one for each record's `database`.")
 ]
 Lexicon = Annotated[Path | None, Option(help="A table of phrases and the values that they name.")]
-Metric = Annotated[str | None, Option(help="exact, token, bleu or execution.")]
+Metric = Annotated[str | None, Option(help="exact, token, bleu, execution, or correct (labels).")]
 Dev = Annotated[Path | None, Option(help="A file of held-out pairs.")]
 Out = Annotated[Path, Option(metavar="MODEL", help="The folder to write the model to.")]
 Recipe = Annotated[str, Option(help="A packaged recipe's name, or a TOML file.")]

@@ -1,6 +1,7 @@
 """Scoring a model on pairs, or candidate lists with or without a model."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from sempar.errors import SemparError
 from sempar.languages import Language, get_language
 from sempar.metrics import get_metric
 from sempar.metrics.evaluation import Evaluation, reliability, summarise
+from sempar.metrics.labels import Labels
 from sempar.model.folder import hash_of
 from sempar.model.inputs import (
     Lists,
@@ -82,6 +84,11 @@ class Trial:
             self.context = _context(model, language, database, metric)
             self._lists = model.rank_all(source) if model else lists_of(source, self.context)
         usual = model.metadata.metric if model else default_metric(self.context)
+        if not (metric or isinstance(source, Dataset)):
+            labelled, self._lists = _starts_labelled(self._lists)
+            metric = Labels.name if labelled else None
+        if usual == Labels.name:
+            usual = default_metric(self.context)
         self.metric = get_metric(metric or usual, *self.context)
         self.judge = judge_for(self.metric, self.context)
 
@@ -108,6 +115,16 @@ class Trial:
         if not confidences:
             return figures
         return figures.model_copy(update={"confidence": reliability(np.array(confidences), np.array(right))})
+
+
+def _starts_labelled(lists: Iterator[CandidateList]) -> tuple[bool, Iterator[CandidateList]]:
+    """Whether the first list that has candidates has labels, and the stream as it was."""
+    seen = []
+    for listed in lists:
+        seen.append(listed)
+        if listed.candidates:
+            break
+    return any(listed.labelled for listed in seen), chain(seen, lists)
 
 
 def _context(

@@ -82,7 +82,9 @@ def default_metric(context: Context) -> str:
 
 def judge_for(metric: Metric, context: Context) -> Metric:
     """What says whether one candidate is right. BLEU and token accuracy do not."""
-    return metric if metric.name in ("exact", "execution") else get_metric("exact", context.language)
+    return (
+        metric if metric.name in ("exact", "execution", "correct") else get_metric("exact", context.language)
+    )
 
 
 def lists_of(lists: Lists, context: Context) -> Iterator[CandidateList]:

@@ -153,7 +153,9 @@ class Model:
         if not 0 <= threshold <= 1:
             raise SemparError(f"the threshold is a probability, from 0 to 1, not {threshold}")
         if self.metadata.ranking.calibration is None:
-            raise SemparError("a threshold needs a confidence, which only a model tuned on references has")
+            raise SemparError(
+                "a threshold needs a confidence, which only a model tuned on references or labels has"
+            )
         return [
             replace(each, abstain=(each.confidence or 0) < threshold) for each in self.reranker.rerank(lists)
         ]

@@ -11,6 +11,7 @@ from sempar.data.splits import folds, groups_of, utterance_key
 from sempar.errors import SemparError
 from sempar.generators.generator import GeneratorOptions
 from sempar.languages import Language, get_language
+from sempar.metrics.labels import Labels
 from sempar.model.folder import hash_of
 from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of
 from sempar.model.model import Model
@@ -41,23 +42,27 @@ def tune(
     seed: int = 0,
     checkpoints: str | Path | None = None,
 ) -> Model:
-    """Weighs the recipe's features on the lists that have a reference. With none, it gives built-in weights.
+    """Weighs the recipe's features on lists with a reference or labels. With none, it gives built-in weights.
 
     Learned features train on `pairs`. Without those, they are cross-fitted on the lists if there are at
     least `tuning.cross_fit_from` of them, and otherwise left out.
     """
     context = context_of(get_language(language), database)
     given = [_as_generated(listed) for listed in lists_of(lists, context)]
-    judged = [listed for listed in given if listed.reference is not None]
+    metric = metric or (Labels.name if any(listed.labelled for listed in given) else None)
+    judged = [listed for listed in given if _can_be_judged(listed, metric)]
     dataset = None if pairs is None else dataset_of(pairs)
     suited = load_recipe(recipe, None, settings, len(dataset.train if dataset else judged)).suited_to(context)
     if 0 < len(judged) < len(given):
-        first = next(listed.origin for listed in given if listed.reference is None)
-        message = "%d lists have no reference and are not tuned on; the first is %s"
+        first = next(listed.origin for listed in given if not _can_be_judged(listed, metric))
+        message = "%d lists have no reference or labels and are not tuned on; the first is %s"
         log.warning(message, len(given) - len(judged), first)
     tunable = len(set(groups_of(judged))) > 1
     learned = [name for name in suited.features if FEATURES[name].learns]
-    if learned and not (tunable and (dataset or len(judged) >= suited.tuning.cross_fit_from)):
+    enough = len(judged) >= suited.tuning.cross_fit_from and all(
+        each.reference is not None for each in judged
+    )
+    if learned and not (tunable and (dataset or enough)):
         log.warning("left out, for want of references or --pairs to learn from: %s", ", ".join(learned))
         suited, learned = suited.keeping([name for name in suited.features if name not in learned]), []
     if suited.pool:
@@ -79,6 +84,12 @@ def tune(
         splits = _cross_fitted(setup, judged)
     (trained,) = run_all([pipeline(Plan(splits[0].setup, splits))], workers=1)
     return Model.restore(trained.metadata, context, trained.parts)
+
+
+def _can_be_judged(listed: CandidateList, metric: str | None) -> bool:
+    """Among labelled lists, an empty one counts as wrong."""
+    by_labels = (metric or "").lower() == Labels.name and (listed.labelled or not listed.candidates)
+    return by_labels or listed.reference is not None
 
 
 def _as_generated(listed: CandidateList) -> CandidateList:

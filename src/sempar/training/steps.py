@@ -1,5 +1,6 @@
 """The pipeline's steps. Each takes and gives plain values, so that it can run in any process."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -64,7 +65,8 @@ def fit_generator(split: Split, name: str) -> Stored:
 
 
 def collect_lists(split: Split, generators: Parts) -> list[CandidateList]:
-    return _search(_pool(split, generators), split.held_out, split.run.stage("held-out lists").name)
+    lists = _search(_pool(split, generators), split.held_out, split.run.stage("held-out lists").name)
+    return list(map(_with_labels, lists, split.held_out))
 
 
 def fit_feature(split: Split, name: str, generators: Parts) -> Stored:
@@ -127,7 +129,7 @@ def judge(setup: Setup, splits: Mapping[int, Measured], pairs: Sequence[Example]
 def tune(setup: Setup, held_out: HeldOut) -> Ranking:
     groups = len(np.unique(held_out.judged.groups))
     if groups < 2:
-        raise SemparError("tuning needs references for at least two different utterances")
+        raise SemparError("tuning needs references or labels for at least two different utterances")
     if groups < _FEW_GROUPS:
         log.warning("with only %d databases or utterances held out, the intervals are too narrow", groups)
     return setup.tuner.weigh(held_out.judged)
@@ -152,6 +154,17 @@ def wrong_programs(setup: Setup, lists: Sequence[CandidateList]) -> list[list[st
     judge = judge_for(setup.metric, setup.context)
     verdicts = (zip(listed.programs, judge.statistics(listed)[:, 0], strict=False) for listed in lists)
     return [list(dict.fromkeys(program for program, right in each if not right)) for each in verdicts]
+
+
+def _with_labels(listed: CandidateList, given: CandidateList) -> CandidateList:
+    """No generator sees a label, so those that came with the candidates are put back, in their order."""
+    if not given.labelled:
+        return listed
+    extras = defaultdict(list)
+    for candidate in reversed(given.candidates):
+        extras[candidate.program].append(candidate.extra)
+    candidates = (replace(c, extra=extras[c.program].pop()) if extras[c.program] else c for c in listed)
+    return replace(listed, candidates=tuple(candidates))
 
 
 def _fit(kind: type[Component], options: object, split: Split, data: TrainingData) -> Stored:

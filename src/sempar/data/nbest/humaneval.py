@@ -52,4 +52,6 @@ def _sample(prompt: str, text: str, record: dict[str, Any]) -> Candidate:
     extra = {
         f"sample_{key}" if key in CANDIDATE_KEYS else key: record[key] for key in record if key not in _READ
     }
+    if isinstance(record.get("passed"), bool):
+        extra.setdefault("correct", record["passed"])
     return replace(sample, program=prompt + sample.program, extra={**extra, **sample.extra})

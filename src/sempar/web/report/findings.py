@@ -67,6 +67,8 @@ class Findings:
 
     def _example(self, verdict: Verdict) -> dict[str, Any]:
         listed, reference = verdict.listed, verdict.listed.reference or ""
+        if not reference and verdict.right.any():
+            reference = listed[int(verdict.right.argmax())].program
         roles = self._roles(verdict)
         diffs = {row: self._differ.compare(listed[row].program, reference) for row in roles}
         # The reference can show what only one program lacks, and a wrong one has more to tell.
