@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from sempar.languages import get_language
 from sempar.model.inputs import dataset_of
 from sempar.nn.run import Run
 from sempar.training.from_pairs import plan_for, setup_for
@@ -31,7 +32,7 @@ SETTINGS = {
 
 
 def first_fold(dataset, language, lexicon):
-    setup = setup_for(dataset, language, None, lexicon, None, "paper", SETTINGS, Run())
+    setup = setup_for(dataset, get_language(language), None, lexicon, None, "paper", SETTINGS, Run())
     plan = plan_for(dataset, setup)
     job = next(job for job in in_order([pipeline(plan)]) if job.function is measure_lists)
     return plan.splits[0].setup.metadata.language_data, run_all([job], workers=1)[0]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from sempar.cli import options
-from sempar.errors import SemparError
 from sempar.records import Example
 
 if TYPE_CHECKING:
@@ -44,6 +43,8 @@ def get(name: Annotated[str, Argument(help="A benchmark's name.")]) -> None:
 def check(
     data: options.Data,
     language: options.Language = None,
+    schema: options.Schema = None,
+    unordered: options.Unordered = False,
     dev: options.Dev = None,
     database: options.Database = None,
     lexicon: options.Lexicon = None,
@@ -56,15 +57,13 @@ def check(
     from sempar.data import check as checking
     from sempar.data.dataset import load_dataset
     from sempar.generators.pool import utterance_fault
-    from sempar.languages import get_language
-    from sempar.model.inputs import check_databases, context_of, taught
+    from sempar.model.inputs import check_databases, context_of, language_for, taught
 
     dataset = load_dataset(
         data, dev=dev, utterance_column=utterance_column, program_column=program_column, encoding=encoding
     )
-    if not (language := language or dataset.language):
-        raise SemparError(f"{data}: say what language the programs are in, with --language")
-    context = context_of(get_language(language), database or dataset.database, lexicon, encoding)
+    chosen = language_for(dataset, language, schema, unordered)
+    context = context_of(chosen, database or dataset.database, lexicon, encoding)
     check_databases(context, chain(*dataset.splits.values()))
     report = checking.check(dataset, taught(context, dataset.train), context.executor, utterance_fault)
     _show_report(report, None if everything else _FINDINGS_SHOWN)

@@ -14,9 +14,11 @@ Candidates = Annotated[
 ]
 ModelFolder = Annotated[Path, Argument(metavar="MODEL", help="A folder made by `train` or `tune`.")]
 
-_LANGUAGES = "lambda, prolog, geoquery, python, sql, text, or a .lark file."
+_LANGUAGES = "json, brackets, sql, python, lambda, prolog, geoquery, text, or a .lark file."
 Language = Annotated[str | None, Option(help=_LANGUAGES)]
 RequiredLanguage = Annotated[str, Option(help=_LANGUAGES)]
+Schema = Annotated[Path | None, Option(help="For json: a JSON Schema, or a list of tools.")]
+Unordered = Annotated[bool, Option("--unordered", help="For brackets: siblings match in any order.")]
 Database = Annotated[
     Path | None, Option(help="A database, or a folder with one for each record's `database`.")
 ]

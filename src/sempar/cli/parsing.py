@@ -66,11 +66,14 @@ def rerank(
     candidates: options.Candidates = "-",
     threshold: options.Threshold = None,
     database: options.Database = None,
+    schema: options.Schema = None,
 ) -> None:
     """Order each list's candidates best first, and write the lists as JSON Lines."""
     from sempar.data.candidates import to_line
 
-    for listed in sempar.load(model, database=database).rank_all(candidates, threshold=threshold):
+    for listed in sempar.load(model, database=database, schema=schema).rank_all(
+        candidates, threshold=threshold
+    ):
         print(to_line(listed))
 
 
@@ -78,6 +81,7 @@ def evaluate(
     data: Annotated[str, Argument(metavar="DATA|CANDIDATES", help="Pairs, a benchmark, or candidate lists.")],
     model: Annotated[Path | None, Option(metavar="MODEL", help="Parse or rerank with this model.")] = None,
     language: options.Language = None,
+    unordered: options.Unordered = False,
     split: Annotated[str | None, Option(help="A benchmark's train, dev or test (the default).")] = None,
     metric: options.Metric = None,
     database: options.Database = None,
@@ -105,6 +109,7 @@ def evaluate(
         load_dataset(data, **reading) if any(reading.values()) else data,
         model,
         language=language,
+        unordered=unordered,
         database=database,
         split=split,
         metric=metric,

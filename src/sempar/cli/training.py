@@ -21,6 +21,8 @@ def train(
     data: options.Data,
     out: options.Out,
     language: options.Language = None,
+    schema: options.Schema = None,
+    unordered: options.Unordered = False,
     dev: options.Dev = None,
     database: options.Database = None,
     lexicon: options.Lexicon = None,
@@ -44,6 +46,8 @@ def train(
         model = sempar.train(
             dataset,
             language=language,
+            schema=schema,
+            unordered=unordered,
             database=database,
             lexicon=lexicon,
             metric=metric,
@@ -58,8 +62,10 @@ def train(
 
 def tune(
     candidates: options.Candidates,
-    language: options.RequiredLanguage,
     out: options.Out,
+    language: options.Language = None,
+    schema: options.Schema = None,
+    unordered: options.Unordered = False,
     pairs: Annotated[
         str | None, Option(metavar="DATA", help="Pairs to train the learned features on.")
     ] = None,
@@ -81,6 +87,8 @@ def tune(
         model = sempar.tune(
             candidates,
             language=language,
+            schema=schema,
+            unordered=unordered,
             pairs=load_dataset(pairs, **reading) if pairs else None,
             database=database,
             metric=metric,

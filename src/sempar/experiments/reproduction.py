@@ -13,7 +13,8 @@ from sempar.experiments.ablation import Picks, ablate
 from sempar.experiments.cache import Cache
 from sempar.experiments.cluster import run_on
 from sempar.experiments.table import Reproduction, published_rows, tabulate
-from sempar.model.inputs import Pairs, check_databases, dataset_of
+from sempar.languages import SchemaSource
+from sempar.model.inputs import Pairs, check_databases, dataset_of, language_for
 from sempar.nn.hardware import repeatable
 from sempar.nn.run import Run
 from sempar.progress import headed
@@ -36,6 +37,8 @@ def reproduce(
     dev: Pairs | None = None,
     test: Pairs | None = None,
     language: str | None = None,
+    schema: SchemaSource | None = None,
+    unordered: bool = False,
     database: str | Path | None = None,
     lexicon: str | Path | None = None,
     metric: str | None = None,
@@ -56,7 +59,8 @@ def reproduce(
     dataset = _with_splits(given, dev=dev, test=test)
     if not dataset.test:
         raise SemparError(f"{dataset.name or 'pairs'}: there is nothing to score on: give --test")
-    setup = setup_for(dataset, language, database, lexicon, metric, recipe, settings, Run())
+    chosen = language_for(dataset, language, schema, unordered)
+    setup = setup_for(dataset, chosen, database, lexicon, metric, recipe, settings, Run())
     check_databases(setup.context, dataset.test)
 
     workers = usual_workers(dataset.train) if workers is None else workers

@@ -6,14 +6,24 @@ from typing import Any
 
 from sempar.errors import SemparError
 from sempar.grammar import Grammar
-from sempar.languages.base import NO_SLOTS, Language, Slots, Utterance
+from sempar.languages.base import NO_SLOTS, Language, SchemaSource, Slots, Utterance
 from sempar.languages.lambda_calculus import LambdaCalculus
 from sempar.languages.prolog import Geoquery, Prolog
 from sempar.languages.python import Python
 from sempar.languages.text import Text
 from sempar.registry import Registry
 
-__all__ = ["LANGUAGES", "NO_SLOTS", "Language", "Slots", "Utterance", "get_language", "restore_language"]
+__all__ = [
+    "LANGUAGES",
+    "NO_SLOTS",
+    "Language",
+    "SchemaSource",
+    "Slots",
+    "Utterance",
+    "configured",
+    "get_language",
+    "restore_language",
+]
 
 LANGUAGES = Registry[type[Language]](
     "language", {each.name: each for each in (Geoquery, LambdaCalculus, Prolog, Python, Text)}, Language
@@ -50,6 +60,12 @@ def get_language(name: str) -> Language:
     if language := _class_of(name.lower()) or _class_of(name):
         return language()
     raise SemparError(f"unknown language {name!r}: choose from {', '.join(LANGUAGES)}, or give a .lark file")
+
+
+def configured(language: Language, schema: SchemaSource | None, unordered: bool = False) -> Language:
+    """The language, with what `--schema` and `--unordered` say of it."""
+    language = language if schema is None else language.bound_by(schema)
+    return language.without_order() if unordered else language
 
 
 def restore_language(name: str, grammar: Grammar, stored: Mapping[str, Any]) -> Language:

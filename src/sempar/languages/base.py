@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
-from sempar.errors import ProgramError
+from sempar.errors import ProgramError, SemparError
 from sempar.grammar import Grammar, Tree
 from sempar.reading.lexicon import Entry
 from sempar.reading.utterance import NO_SLOTS, Slots, Utterance
@@ -13,6 +14,9 @@ from sempar.records import Example
 
 Columns = Mapping[tuple[str, str], Sequence[str]]
 """A database's distinct texts, by table and column."""
+
+SchemaSource = str | Path | Mapping[str, Any] | type | Sequence[Mapping[str, Any] | type]
+"""A file, what such a file holds, a pydantic model of the programs, or a list of models that are tools."""
 
 MAX_PROGRAM_CHARACTERS = 20_000
 MAX_NESTING = 100
@@ -60,6 +64,18 @@ class Language(ABC):
     def taught(self, pairs: Sequence[Example]) -> Self:
         """A copy whose grammar is learned from the training pairs, for a language that has no fixed one."""
         return self
+
+    def bound_by(self, schema: SchemaSource) -> Self:
+        """A copy in which only what fits the schema is valid."""
+        raise SemparError(f"--schema is for json, and the language is {self.name}")
+
+    def without_order(self) -> Self:
+        """A copy in which siblings match in any order."""
+        raise SemparError(f"--unordered is for brackets, and the language is {self.name}")
+
+    def definition(self) -> Mapping[str, Any]:
+        """What tells two languages of one name apart: all that they `store`, but for what they learned."""
+        return self.store()
 
     @abstractmethod
     def asdl(self) -> str:

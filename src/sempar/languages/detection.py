@@ -6,8 +6,9 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 
-from sempar.languages import get_language
+from sempar.languages import Language, SchemaSource, configured, get_language
 from sempar.languages.base import MAX_PROGRAM_CHARACTERS
+from sempar.progress import log
 
 _SAMPLE = 200
 _QUERY = re.compile(r"(?is)(?:\s|--[^\n]*+|/\*.*?\*/)*+(?:select|with|\([\s(]*+select\b.*\bfrom)\b")
@@ -50,6 +51,25 @@ _SIGNS: dict[str, tuple[Callable[[str], object], float]] = {
     "python": (_is_more_than_calls, 0.25),
     "brackets": (re.compile(r"[(\[]").search, 0.5),
 }
+
+
+def choose_language(
+    name: str | None, programs: Sequence[str], schema: SchemaSource | None = None, unordered: bool = False
+) -> Language:
+    """The one that is named, or else implied by a flag, or else that the programs fit."""
+    name = name or implied_language(schema, unordered)
+    if not name and (name := detect_language(programs)):
+        log.info("the programs look like %s; --language chooses another", name)
+    if not name:
+        log.warning(
+            "the programs fit no known language, so they are read as text, and a candidate may be malformed: "
+            "give --language, with a name or a .lark grammar, if they have one"
+        )
+    return configured(get_language(name or "text"), schema, unordered)
+
+
+def implied_language(schema: SchemaSource | None, unordered: bool) -> str | None:
+    return "json" if schema is not None else "brackets" if unordered else None
 
 
 def detect_language(programs: Sequence[str]) -> str | None:

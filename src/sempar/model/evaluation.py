@@ -11,7 +11,8 @@ from sempar.component import Context
 from sempar.data.candidates import holds_candidates
 from sempar.data.dataset import Dataset
 from sempar.errors import SemparError
-from sempar.languages import Language, get_language
+from sempar.languages import Language, configured, get_language
+from sempar.languages.detection import implied_language
 from sempar.metrics import get_metric
 from sempar.metrics.evaluation import Evaluation, reliability, summarise
 from sempar.metrics.labels import Labels
@@ -38,6 +39,7 @@ def evaluate(
     model: Model | str | Path | None = None,
     *,
     language: str | None = None,
+    unordered: bool = False,
     database: str | Path | None = None,
     split: str | None = None,
     metric: str | None = None,
@@ -46,7 +48,9 @@ def evaluate(
 
     A model brings its language, database and metric. An example with no candidate counts as wrong.
     """
-    return Trial(data, model, language=language, database=database, split=split, metric=metric).run()
+    return Trial(
+        data, model, language=language, unordered=unordered, database=database, split=split, metric=metric
+    ).run()
 
 
 class Trial:
@@ -61,7 +65,9 @@ class Trial:
         database: str | Path | None,
         split: str | None,
         metric: str | None,
+        unordered: bool = False,
     ) -> None:
+        language = language or implied_language(None, unordered)
         source = _source(data)
         if model is not None and not isinstance(model, Model):
             model = load(model, database=database)
@@ -72,7 +78,9 @@ class Trial:
         if isinstance(source, Dataset):
             if model is None:
                 raise SemparError(f"{source.name or 'pairs'}: pairs need --model to parse them")
-            self.context = _context(model, language or source.language, database or source.database, metric)
+            self.context = _context(
+                model, language or source.language, unordered, database or source.database, metric
+            )
             split = _split(source, split)
             self.name, self.split = source.name or self.name, split if len(source.splits) > 1 else None
             self.seen = _merged_dev(source, split, model)
@@ -81,7 +89,7 @@ class Trial:
         elif split:
             raise SemparError("--split is for a benchmark, and these are candidate lists")
         else:
-            self.context = _context(model, language, database, metric)
+            self.context = _context(model, language, unordered, database, metric)
             self._lists = model.rank_all(source) if model else lists_of(source, self.context)
         usual = model.metadata.metric if model else default_metric(self.context)
         if not (metric or isinstance(source, Dataset)):
@@ -128,24 +136,29 @@ def _starts_labelled(lists: Iterator[CandidateList]) -> tuple[bool, Iterator[Can
 
 
 def _context(
-    model: Model | None, language: str | None, database: str | Path | None, metric: str | None
+    model: Model | None,
+    language: str | None,
+    unordered: bool,
+    database: str | Path | None,
+    metric: str | None,
 ) -> Context:
     """What the candidates are judged by, which need not be what the model was trained with."""
     if model is None:
         if not language and metric != "bleu":  # BLEU has tokens of its own
             raise SemparError("say what language the programs are in, with --language")
-        return context_of(get_language(language or "text"), database)
-    if language and _differs(asked := get_language(language), model):
-        log.warning("the model is for %s, and is judged as %s", model.metadata.language, language)
+        return context_of(configured(get_language(language or "text"), None, unordered), database)
+    if language and _differs(asked := configured(get_language(language), None, unordered), model):
+        judged = f"unordered {language}" if unordered else language
+        log.warning("the model is for %s, and is judged as %s", model.metadata.language, judged)
         return context_of(asked, database)
     return context_of(model.context.language, database) if database else model.context
 
 
 def _differs(language: Language, model: Model) -> bool:
     """Languages of one name differ in what defines them, as two Lark grammars do."""
-    definition = language.store()
+    definition = language.definition()
     return language.name != model.metadata.language or (
-        any(definition.values()) and definition != model.metadata.language_data
+        any(definition.values()) and definition != model.context.language.definition()
     )
 
 

@@ -13,7 +13,8 @@ from sempar.data.lexicon import read_lexicon
 from sempar.data.replies import extracted
 from sempar.errors import SemparError
 from sempar.execution import get_executor
-from sempar.languages import Language
+from sempar.languages import Language, SchemaSource
+from sempar.languages.detection import choose_language
 from sempar.metrics import Metric, get_metric
 from sempar.records import Candidate, CandidateList, Example, check_utterance
 from sempar.rerank.features import FEATURES
@@ -52,6 +53,13 @@ def _example(pair: object, origin: str) -> Example:
     raise SemparError(f"{origin}: a pair is two strings, the utterance and the program")
 
 
+def language_for(
+    dataset: Dataset, name: str | None, schema: SchemaSource | None, unordered: bool
+) -> Language:
+    programs = [pair.program for pair in dataset.train]
+    return choose_language(name or dataset.language, programs, schema, unordered)
+
+
 def context_of(
     language: Language,
     database: str | Path | None,
@@ -69,8 +77,8 @@ def context_of(
 
 
 def taught(context: Context, pairs: Sequence[Example]) -> Language:
-    """The language, once it has learned how those pairs use its values."""
-    language, executor = context
+    """The language, once it has learned its grammar from those pairs, and how they use its values."""
+    language, executor = context.language.taught(pairs), context.executor
     if not language.takes_values:
         return language
     return language.with_values(executor.values() if executor else {}, (), pairs)

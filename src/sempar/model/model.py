@@ -14,6 +14,7 @@ from sempar.execution import Result
 from sempar.generators import GENERATORS
 from sempar.generators.generator import MAX_BEAM
 from sempar.generators.pool import Pool, utterance_fault
+from sempar.languages import SchemaSource, configured
 from sempar.metrics.evaluation import Evaluation
 from sempar.model.folder import Metadata, part_of, read_folder, write_folder
 from sempar.model.inputs import Lists, chunks, context_of, lists_of
@@ -161,8 +162,10 @@ class Model:
         ]
 
 
-def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
-    """The model in a folder. `database` takes the place of the one that it was trained with."""
+def load(
+    folder: str | Path, *, database: str | Path | None = None, schema: SchemaSource | None = None
+) -> Model:
+    """The model in a folder. `database` and `schema` take the place of those that it was trained with."""
     metadata, parts = read_folder(Path(folder))
     try:
         executes = [FEATURES[name].executes for name in metadata.recipe.features]
@@ -179,7 +182,7 @@ def load(folder: str | Path, *, database: str | Path | None = None) -> Model:
             if language.takes_values or any(executes):
                 raise SemparError(moved)
             log.warning("%s to run its programs", moved)
-    context = context_of(language, database)
+    context = context_of(configured(language, schema), database)
     try:
         return Model.restore(metadata, context, parts)
     except (LookupError, RuntimeError, TypeError, ValueError, AttributeError) as error:

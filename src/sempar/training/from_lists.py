@@ -10,7 +10,8 @@ from typing import Any
 from sempar.data.splits import folds, groups_of, utterance_key
 from sempar.errors import SemparError
 from sempar.generators.generator import GeneratorOptions
-from sempar.languages import Language, get_language
+from sempar.languages import Language, SchemaSource, configured, get_language
+from sempar.languages.detection import implied_language
 from sempar.metrics.labels import Labels
 from sempar.model.folder import hash_of
 from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of
@@ -33,7 +34,9 @@ _LOOKALIKES, _LOOKALIKE_POOL = 5, 100
 def tune(
     lists: Lists,
     *,
-    language: str,
+    language: str | None = None,
+    schema: SchemaSource | None = None,
+    unordered: bool = False,
     pairs: Pairs | None = None,
     database: str | Path | None = None,
     metric: str | None = None,
@@ -47,7 +50,9 @@ def tune(
     Learned features train on `pairs`. Without those, they are cross-fitted on the lists if there are at
     least `tuning.cross_fit_from` of them, and otherwise left out.
     """
-    context = context_of(get_language(language), database)
+    if not (language := language or implied_language(schema, unordered)):
+        raise SemparError("say what language the programs are in, with --language")
+    context = context_of(configured(get_language(language), schema, unordered), database)
     given = [_as_generated(listed) for listed in lists_of(lists, context)]
     metric = metric or (Labels.name if any(listed.labelled for listed in given) else None)
     judged = [listed for listed in given if _can_be_judged(listed, metric)]

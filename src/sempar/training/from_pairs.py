@@ -10,9 +10,17 @@ from sempar.data.dataset import Dataset
 from sempar.data.splits import folds, utterance_key
 from sempar.errors import ProgramError, SemparError
 from sempar.generators.pool import utterance_fault
-from sempar.languages import Language, get_language
+from sempar.languages import Language, SchemaSource
 from sempar.model.folder import Metadata, hash_of
-from sempar.model.inputs import Pairs, check_databases, context_of, dataset_of, requests_for, taught
+from sempar.model.inputs import (
+    Pairs,
+    check_databases,
+    context_of,
+    dataset_of,
+    language_for,
+    requests_for,
+    taught,
+)
 from sempar.model.model import Model
 from sempar.model.recipe import load_recipe
 from sempar.nn.hardware import repeatable
@@ -31,6 +39,8 @@ def train(
     pairs: Pairs,
     *,
     language: str | None = None,
+    schema: SchemaSource | None = None,
+    unordered: bool = False,
     dev: Pairs | None = None,
     database: str | Path | None = None,
     lexicon: str | Path | None = None,
@@ -43,6 +53,7 @@ def train(
 ) -> Model:
     """Trains a parser and its reranker. A benchmark implies its language, dev set, database and metric.
 
+    With no `language`, it is worked out from the programs. `schema` is for json, `unordered` for brackets.
     `settings` overrides the recipe by dotted keys. With a folder for `checkpoints`, the same call resumes.
     Independent parts train in up to `workers` processes, which changes nothing in the model.
     """
@@ -50,7 +61,8 @@ def train(
     if dev is not None:
         dataset = replace(dataset, dev=dataset_of(dev, "dev").train)
     run = Run(seed, Path(checkpoints) if checkpoints else None)
-    plan = plan_for(dataset, setup_for(dataset, language, database, lexicon, metric, recipe, settings, run))
+    chosen = language_for(dataset, language, schema, unordered)
+    plan = plan_for(dataset, setup_for(dataset, chosen, database, lexicon, metric, recipe, settings, run))
     with repeatable(seed):
         (trained,) = run_all([pipeline(plan)], usual_workers(plan.pairs) if workers is None else workers)
     model = Model.restore(trained.metadata, plan.setup.context, trained.parts)
@@ -60,7 +72,7 @@ def train(
 
 def setup_for(
     dataset: Dataset,
-    language: str | None,
+    language: Language,
     database: str | Path | None,
     lexicon: str | Path | None,
     metric: str | None,
@@ -69,13 +81,9 @@ def setup_for(
     run: Run,
 ) -> Setup:
     """What the caller leaves out comes from the benchmark. The language has seen no pairs yet."""
-    if not (language := language or dataset.language):
-        raise SemparError(
-            f"{dataset.name or 'pairs'}: say what language the programs are in, with --language"
-        )
     database = database or dataset.database
     benchmark = dataset.name if dataset.language and dataset.name in BENCHMARKS else None
-    context = context_of(get_language(language), database, lexicon, dataset.encoding)
+    context = context_of(language, database, lexicon, dataset.encoding)
     suited = load_recipe(recipe, benchmark, settings, len(dataset.train)).suited_to(context)
     if not suited.generators:
         raise SemparError(f"recipe {recipe}: it has no generator: set [parser], or one under [pool]")

@@ -47,6 +47,9 @@ class Brackets(Learned):
     def without_order(self) -> Self:
         return type(self)(self.grammar, replace(self._dialect, unordered=True))
 
+    def definition(self) -> Mapping[str, Any]:
+        return {"unordered": self._dialect.unordered}
+
     def store(self) -> Mapping[str, Any]:
         return dict(TypeAdapter(_Dialect).dump_python(self._dialect, mode="json"))
 

@@ -9,10 +9,10 @@ from pydantic import TypeAdapter
 
 from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree
-from sempar.languages.base import NO_SLOTS, Slots
+from sempar.languages.base import NO_SLOTS, SchemaSource, Slots
 from sempar.languages.json.compiling import compile_schema
 from sempar.languages.json.inference import Seen, infer_schema
-from sempar.languages.json.schema import Schema, SchemaSource
+from sempar.languages.json.schema import Schema
 from sempar.languages.json.shapes import Shape, Shapes
 from sempar.languages.json.values import Style, key_of, learn_style, read
 from sempar.languages.learned import NUMBER, Learned
@@ -46,7 +46,10 @@ class Json(Learned):
         self.schema = None if self._dialect.schema is None else Schema(self._dialect.schema)
 
     def bound_by(self, schema: SchemaSource) -> Self:
-        return type(self)(None, _Dialect(schema=Schema.read(schema).document))
+        return type(self)(self.grammar, replace(self._dialect, schema=Schema.read(schema).document))
+
+    def definition(self) -> Mapping[str, Any]:
+        return {"schema": self._dialect.schema}
 
     def store(self) -> Mapping[str, Any]:
         return dict(TypeAdapter(_Dialect).dump_python(self._dialect, mode="json"))

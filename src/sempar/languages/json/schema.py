@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from referencing import Registry
 
 from sempar.errors import SemparError
+from sempar.languages.base import SchemaSource
 from sempar.languages.json.compiling import compile_schema
 from sempar.languages.json.keywords import ignored_keywords, modernised
 from sempar.languages.json.tools import Tool, tools_in
@@ -19,10 +20,6 @@ from sempar.progress import log
 
 MAX_SCHEMA_BYTES = 2**20
 _PATTERN_SECONDS = 1
-
-Described = Mapping[str, Any] | type[BaseModel]
-SchemaSource = str | Path | Described | Sequence[Described]
-"""A file, what such a file holds, a pydantic model of the programs, or a list of models that are tools."""
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:

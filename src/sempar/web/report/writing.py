@@ -40,6 +40,7 @@ def write_report(
     model: Model | str | Path | None = None,
     *,
     language: str | None = None,
+    unordered: bool = False,
     database: str | Path | None = None,
     split: str | None = None,
     metric: str | None = None,
@@ -56,7 +57,9 @@ def write_report(
         except OSError as error:
             cause = f"{error.filename} is a file" if isinstance(error, FileExistsError) else error.strerror
             raise SemparError(f"{path}: the report cannot be written there: {cause}") from None
-        trial = Trial(data, model, language=language, database=database, split=split, metric=metric)
+        trial = Trial(
+            data, model, language=language, unordered=unordered, database=database, split=split, metric=metric
+        )
         curves = _curves(trial.model) if trial.model else {}
         findings = Findings(trial.metric, trial.context.language, reranked=trial.model is not None)
         figures = trial.run(findings.add)
