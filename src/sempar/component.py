@@ -20,6 +20,11 @@ class Context(NamedTuple):
     language: Language
     executor: Executor | None = None
 
+    def refresh(self) -> None:
+        """Shows the language the database as it is now."""
+        if self.executor and self.language.takes_values:
+            self.language.refresh(self.executor.catalogue())
+
 
 @dataclass(frozen=True)
 class TrainingData:

@@ -7,3 +7,7 @@ class SemparError(Exception):
 
 class ProgramError(SemparError):
     """A text that is not a program of its language, or a tree that cannot be written as one."""
+
+
+class DatabaseError(SemparError):
+    """A database that cannot be read just now, as when it is locked or gone. No program is to blame."""

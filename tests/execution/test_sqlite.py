@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from sempar.errors import SemparError
 from sempar.execution import EXECUTORS, Result, get_executor
 from sempar.execution.base import Column
+from sempar.execution.sql import executor as sql_executor
 from sempar.execution.sql.rows import same_rows
 from sempar.execution.sqlite import Limits, SqliteExecutor
-from sempar.execution.sqlite import process as sqlite_process
 from sempar.languages import get_language
 
 SHOP = """
@@ -41,6 +41,7 @@ def shop(tmp_path_factory):
 
 def test_a_query_gives_its_rows(shop):
     assert shop.run("/* all */ SELECT name FROM item WHERE price > 2;") == Result((("ink",),))
+    assert shop.run("SELECT name, price AS cost FROM item WHERE 0").columns == ("name", "cost")
     assert shop.run("SELECT value FROM json_each('[7]')").answer == ((7,),)
     assert shop.run("SELECT CAST(x'ff' AS TEXT)").answer == (("\ufffd",),)
 
@@ -67,7 +68,7 @@ def test_nothing_is_written(tmp_path, journal):
     ]:
         assert executor.run(program).failed, program
     assert executor.run("SELECT count(*) FROM item").answer == ((3,),)
-    assert list(tmp_path.iterdir()) == [path]
+    assert {file.name.partition("-")[0] for file in tmp_path.iterdir()} == {path.name}  # a log's side files
     assert path.read_bytes() == before
 
 
@@ -104,15 +105,12 @@ def test_a_folder_holds_databases_by_name(tmp_path):
         SqliteExecutor(tmp_path / "absent.sqlite")
 
 
-def test_a_program_runs_once_until_the_cache_is_full(shop, monkeypatch):
-    monkeypatch.setattr(sqlite_process, "_CACHE_BYTES", 20_000)
+def test_threads_get_their_own_answers_from_a_small_cache(shop, monkeypatch):
+    monkeypatch.setattr(sql_executor, "_CACHE_BYTES", 20_000)
     executor = SqliteExecutor(shop.path)
-    first = executor.run("SELECT random()")
-    assert executor.run("SELECT random()") == first
     with ThreadPoolExecutor(4) as pool:
-        answers = list(pool.map(lambda n: executor.run(f"SELECT {n}").answer[0][0], range(50)))
-    assert answers == list(range(50))
-    assert executor.run("SELECT random()") != first
+        answers = list(pool.map(lambda n: executor.run(f"SELECT {n // 2}").answer[0][0], range(100)))
+    assert answers == [n // 2 for n in range(100)]
 
 
 @pytest.mark.parametrize(
@@ -160,10 +158,10 @@ def test_wide_tables_of_alike_columns_compare():
 def test_schema_and_contents(shop):
     contents = shop.contents()
     maker, item = contents.schema["maker"], contents.schema["item"]
-    assert maker["name"] == Column("Maker", "Name")
-    assert item["made_by"].refers_to == {"maker"}
+    assert maker["name"] == Column("Maker", "Name", "TEXT")
+    assert item["made_by"].references == (("Maker", "id"),)
     assert contents.holds(maker["name"], "O'Neil")
-    assert contents.holds(maker["name"], "ac%", like=True)
+    assert contents.holds(maker["name"], "ac%", "LIKE")
     assert not contents.holds(maker["name"], "acme")
     assert contents.profile(item["made_by"]) == (False, True)
     assert contents.profile(item["name"]) == (True, False)
@@ -200,11 +198,9 @@ def test_canonical_spider_references_keep_their_answers(data_folder):
 
 
 @pytest.mark.parametrize("kind", [str, Path])
-@pytest.mark.parametrize(
-    "url", ["postgresql://me:hunter2@db/shop", "jdbc:postgresql://db/shop?password=hunter2"]
-)
+@pytest.mark.parametrize("url", ["mysql://me:hunter2@db/shop", "jdbc:postgresql://db/shop?password=hunter2"])
 def test_a_url_is_refused_without_its_password(kind, url):
-    with pytest.raises(SemparError, match=r"cannot connect to a .*postgresql:// database") as refusal:
+    with pytest.raises(SemparError, match=r"cannot connect to a .*:// database") as refusal:
         get_executor("sql", kind(url))
     assert "hunter2" not in str(refusal.value)
 

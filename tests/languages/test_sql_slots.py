@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import sempar
 from sempar.errors import SemparError
-from sempar.execution.sqlite import values as sqlite_values
+from sempar.execution.sql import values as sql_values
 from sempar.languages import get_language, restore_language
 from sempar.model.inputs import context_of, taught
 from sempar.records import Example
@@ -154,7 +154,7 @@ def test_columns_that_share_most_values_share_a_type_which_new_rows_do_not_chang
 
 
 def test_limits_are_reported_and_leave_room_for_small_columns(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(sqlite_values, "MAX_VALUES", 10)
+    monkeypatch.setattr(sql_values, "MAX_VALUES", 10)
     path = build(tmp_path / "db", {"big": [f"b{n}" for n in range(20)], "small": ["oak", "x" * 101]})
     sql = context_of(get_language("sql"), path).language
     assert shown(sql, "b0 b19 oak") == "big [b0] b19 small [oak]"
@@ -222,15 +222,14 @@ def test_a_saved_model_answers_about_its_lexicon_and_a_row_added_later(tmp_path)
     )
     model.save(tmp_path / "model")
     (tmp_path / "words.csv").unlink()
-    build(path, {"river": ["L'Aïn"]})
     model = sempar.load(tmp_path / "model")
-    assert list(model.context.language.read("how big is l’ain").slots.values()) == ["L'Aïn"]
+    build(path, {"river": ["L'Aïn"]})
     assert model.parse("how big is l’ain")[0].program == "SELECT size FROM river WHERE name = 'L''Aïn'"
+    assert len(model.rank("how big is it", ["VALUES (1)", "SELECT 1"])) == 2  # one is outside the grammar
+    assert model.parse("how big is the capital")[0].program == "SELECT size FROM city WHERE name = 'Town B'"
     path.rename(tmp_path / "moved")
     with pytest.raises(SemparError, match="no longer at"):
         sempar.load(tmp_path / "model")
-    assert len(model.rank("how big is it", ["VALUES (1)", "SELECT 1"])) == 2  # one is outside the grammar
-    assert model.parse("how big is the capital")[0].program == "SELECT size FROM city WHERE name = 'Town B'"
 
 
 def test_folds_share_an_index_but_not_their_ordinary_phrases():

@@ -19,9 +19,8 @@ Language = Annotated[str | None, Option(help=_LANGUAGES)]
 RequiredLanguage = Annotated[str, Option(help=_LANGUAGES)]
 Schema = Annotated[Path | None, Option(help="For json: a JSON Schema, or a list of tools.")]
 Unordered = Annotated[bool, Option("--unordered", help="For brackets: siblings match in any order.")]
-Database = Annotated[
-    Path | None, Option(help="A database, or a folder with one for each record's `database`.")
-]
+_DATABASE = "A file, a postgresql:// URL, or a folder with a file for each record's `database`."
+Database = Annotated[str | None, Option(metavar="PATH|URL", help=_DATABASE)]
 Lexicon = Annotated[Path | None, Option(help="A table of phrases and the values that they name.")]
 Metric = Annotated[str | None, Option(help="exact, token, bleu, execution, or correct (labels).")]
 Dev = Annotated[Path | None, Option(help="A file of held-out pairs.")]

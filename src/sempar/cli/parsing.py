@@ -122,7 +122,7 @@ def evaluate(
 
 def execute(
     language: options.RequiredLanguage,
-    database: Annotated[Path, Option(help="A SQLite file, or Geoquery's facts.")],
+    database: Annotated[str, Option(metavar="PATH|URL", help="A SQL database, or Geoquery's facts.")],
     program: Annotated[str | None, Argument(help="The program to run.")] = None,
     input_file: Input = None,
     as_json: options.Json = False,

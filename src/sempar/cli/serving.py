@@ -30,6 +30,7 @@ def serve(
     token = os.environ.get("SEMPAR_TOKEN") if token is None else token
     if token is not None and not re.fullmatch(r"[!-~]+", token):
         raise SemparError("the token must be printable ASCII with no spaces, and not empty")
+    from sempar.execution.address import public_address
     from sempar.nn.hardware import kernel_cache_limits
     from sempar.progress import log
     from sempar.web.server import address_of, listen, server_for
@@ -41,7 +42,7 @@ def serve(
         if not loaded.pool.parses:
             log.info("note: this model has no parser, so it answers /rerank and not /parse")
         if loaded.context.executor:
-            log.info("note: callers can read %s", database or loaded.metadata.database)
+            log.info("note: callers can read %s", public_address(database or loaded.metadata.database or ""))
         gc.freeze()  # or each full collection pauses to walk through all of torch
         with suppress(KeyboardInterrupt):
             print(f"Serving at {address_of(listener)} (Ctrl-C stops it)", flush=True)

@@ -2,18 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
 
-from sempar.languages.base import Columns
+from sempar.languages.base import Catalogue, Columns
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """The rows or values that a program gives, or why it gave none."""
+    """The rows or values that a program gives, or why it gave none. Rows come with their columns' names."""
 
     answer: tuple[Any, ...] = ()
     error: str | None = None
+    columns: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def failed(self) -> bool:
@@ -21,23 +22,36 @@ class Result:
 
 
 class Column(NamedTuple):
-    """A column and its table, spelt as they were declared, and the tables that it is a foreign key to."""
+    """A column, spelt as it was declared. `namespace` is the table's schema, if a query must name it.
+
+    `is_key` is true of each part of the primary key. `references` has each foreign key's table and column.
+    """
 
     table: str
     name: str
-    refers_to: frozenset[str] = frozenset()
+    type: str = ""
+    is_key: bool = False
+    references: tuple[tuple[str, str], ...] = ()
+    namespace: str = ""
+
+    @property
+    def full_table(self) -> str:
+        return f"{self.namespace}.{self.table}" if self.namespace else self.table
 
 
 Schema = Mapping[str, Mapping[str, Column]]
-"""The columns of each table and view, by their names in lower case."""
+"""The columns of each table and view, by their names in lower case: `orders`, or `archive.orders`."""
 
 
 class Executor(ABC):
-    """Runs programs, bounded in time and memory, on the database or databases at one path."""
+    """Runs programs, bounded in time and memory. Whatever it gives is of the database as it is now."""
+
+    dialect: ClassVar[str] = ""
+    """For SQL, sqlglot's name for it: `sqlite`, `duckdb` or `postgres`."""
 
     @abstractmethod
     def run(self, program: str, database: str | None = None) -> Result:
-        """Raises `SemparError` only if the database itself is missing or unreadable."""
+        """Raises `SemparError` only if the database itself is missing or cannot be read."""
 
     def schema(self, database: str | None = None) -> Schema:
         """Raises as `run` does."""
@@ -56,9 +70,19 @@ class Executor(ABC):
         """The texts that an utterance might name."""
         return {}
 
+    def catalogue(self) -> Catalogue:
+        """What a language needs to know of the database."""
+        return Catalogue(self.dialect, values=self.values())
+
     @abstractmethod
-    def matches(self, result: Result, reference: Result, reference_program: str) -> bool:
+    def matches(
+        self, result: Result, reference: Result, reference_program: str, database: str | None = None
+    ) -> bool:
         """Whether `result` counts as the reference's answer. Never true if either failed."""
+
+    def ambiguity(self, program: str, database: str | None = None) -> str | None:
+        """Why the program's answer is only one of several that fit it, if it is."""
+        return None
 
     @abstractmethod
     def signature(self, result: Result) -> Hashable:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from sempar.errors import ProgramError, SemparError
 from sempar.grammar import Grammar, Tree
@@ -18,8 +18,19 @@ Columns = Mapping[tuple[str, str], Sequence[str]]
 SchemaSource = str | Path | Mapping[str, Any] | type | Sequence[Mapping[str, Any] | type]
 """A file, what such a file holds, a pydantic model of the programs, or a list of models that are tools."""
 
+Tables = tuple[tuple[str, frozenset[str]], ...]
+"""Each table or view with its columns, all in lower case."""
+
 MAX_PROGRAM_CHARACTERS = 20_000
 MAX_NESTING = 100
+
+
+class Catalogue(NamedTuple):
+    """What a language may need to know of a database. `values` stays one object until they change."""
+
+    dialect: str = ""
+    tables: Tables = ()
+    values: Columns = {}  # noqa: RUF012 (it is never changed)
 
 
 class Splicer(Protocol):
@@ -76,6 +87,9 @@ class Language(ABC):
     def definition(self) -> Mapping[str, Any]:
         """What tells two languages of one name apart: all that they `store`, but for what they learned."""
         return self.store()
+
+    def refresh(self, catalogue: Catalogue) -> None:  # noqa: B027
+        """Takes in the database as it is now. It changes in place, since a model's parts share it."""
 
     @abstractmethod
     def asdl(self) -> str:

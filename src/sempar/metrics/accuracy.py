@@ -64,4 +64,6 @@ class ExecutionAccuracy(Metric):
     def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:
         wanted = self.executor.run(reference, database)
         results = (self.executor.run(program, database) for program in programs)
-        return np.array([(self.executor.matches(result, wanted, reference), 1) for result in results])
+        return np.array(
+            [(self.executor.matches(result, wanted, reference, database), 1) for result in results]
+        )

@@ -73,7 +73,9 @@ def context_of(
     if language.takes_values:
         entries = read_lexicon(lexicon, encoding) if lexicon else ()
         language = language.with_values(executor.values() if executor else {}, entries, ())
-    return Context(language, executor)
+    context = Context(language, executor)
+    context.refresh()
+    return context
 
 
 def taught(context: Context, pairs: Sequence[Example]) -> Language:
@@ -119,7 +121,7 @@ def check_database(context: Context, database: str | None, origin: str) -> None:
         if context.executor:
             context.executor.names(database)
     except SemparError as error:
-        raise SemparError(f"{origin}: {error}") from None
+        raise type(error)(f"{origin}: {error}") from None
 
 
 def check_databases(context: Context, examples: Iterable[Example]) -> None:

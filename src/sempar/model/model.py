@@ -11,6 +11,7 @@ from sempar.data.benchmarks import BENCHMARKS
 from sempar.data.candidates import from_record
 from sempar.errors import ProgramError, SemparError
 from sempar.execution import Result
+from sempar.execution.address import is_local, public_address, scheme_of
 from sempar.generators import GENERATORS
 from sempar.generators.generator import MAX_BEAM
 from sempar.generators.pool import Pool, utterance_fault
@@ -96,6 +97,7 @@ class Model:
             raise SemparError("utterances must be a list: for one string, use `parse`")
         requests = (CandidateList(text, ()) if isinstance(text, str) else text for text in utterances)
         for chunk in chunks(requests):
+            self.context.refresh()
             lists = self.pool.propose(chunk, at_least=k or 1)
             for listed in self._reranked(lists, threshold) if rerank else lists:
                 yield replace(listed, candidates=listed.candidates[:k])
@@ -120,6 +122,7 @@ class Model:
     def rank_all(self, lists: Lists, *, threshold: float | None = None) -> Iterator[CandidateList]:
         """As `rank`, streaming, for a candidate file or its records."""
         for chunk in chunks(lists_of(lists, self.context)):
+            self.context.refresh()
             reranked = self._reranked(self.pool.score(chunk), threshold)
             for given, listed in zip(chunk, reranked, strict=True):
                 yield listed.with_scores([given[candidate.index].score for candidate in listed])
@@ -172,7 +175,11 @@ def load(
         language = metadata.restore_language()
     except SemparError as error:
         raise SemparError(f"{folder}: {error}") from None
-    if database is None and metadata.database:
+    if database is None and metadata.database and scheme_of(metadata.database):
+        # A stranger's model must not make this machine connect elsewhere, and offer it $PGPASSWORD.
+        if not is_local(database := metadata.database):
+            raise SemparError(f"{folder}: to connect to {public_address(database)}, give it as --database")
+    elif database is None and metadata.database:
         places = [Path(metadata.database)]
         if (benchmark := BENCHMARKS.get(metadata.benchmark or "")) and benchmark.database:
             places.append(benchmark.folder / benchmark.database)

@@ -36,7 +36,8 @@ def join_faults(binding: Binding, contents: Contents) -> Iterator[float]:
 
 def _points_at(column: Column, other: Column) -> bool:
     """By a declared foreign key, or by a name such as `author_id` for the table `authors`."""
-    return fold(other.table) in column.refers_to or not set(stems(column.name)).isdisjoint(stems(other.table))
+    is_declared = any(fold(table) == fold(other.full_table) for table, _ in column.references)
+    return is_declared or not set(stems(column.name)).isdisjoint(stems(other.table))
 
 
 def type_faults(binding: Binding, contents: Contents) -> Iterator[bool]:

@@ -1,12 +1,13 @@
 """What the pipeline works on: checked inputs, as values that can be sent to another process."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from sempar.component import Context
+from sempar.execution.address import public_address, scheme_of
 from sempar.generators import GENERATORS
 from sempar.metrics import Metric, get_metric
 from sempar.model.folder import Metadata
@@ -26,6 +27,7 @@ class Setup:
 
     metadata: Metadata
     run: Run
+    url: str | None = field(default=None, repr=False)  # with the password, which the metadata must not keep
 
     @classmethod
     def of(
@@ -34,18 +36,18 @@ class Setup:
         metadata = Metadata(
             **Metadata.describe(context.language),
             metric=get_metric(metric or default_metric(context), *context).name,
-            database=str(Path(database).resolve()) if database else None,
+            database=public_address(database) if database else None,
             seed=run.seed,
             recipe=recipe,
             ranking=Ranking(weights=recipe.tuning.prior),
         )
-        return cls(metadata, run)
+        return cls(metadata, run, str(database) if scheme_of(database or "") else None)
 
     def having(self, **changes: Any) -> Self:
         return replace(self, metadata=self.metadata.model_copy(update=changes))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"metadata": self.metadata, "run": self.run}
+        return {"metadata": self.metadata, "run": self.run, "url": self.url}
 
     @property
     def recipe(self) -> Recipe:
@@ -53,7 +55,7 @@ class Setup:
 
     @cached_property
     def context(self) -> Context:
-        return context_of(self.metadata.restore_language(), self.metadata.database)
+        return context_of(self.metadata.restore_language(), self.url or self.metadata.database)
 
     @cached_property
     def metric(self) -> Metric:

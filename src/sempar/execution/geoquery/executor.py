@@ -41,7 +41,9 @@ class GeoqueryExecutor(Executor):
         written = set(map(_written, values))
         return Result(tuple(sorted(written, key=lambda value: (isinstance(value, str), value))))
 
-    def matches(self, result: Result, reference: Result, reference_program: str) -> bool:
+    def matches(
+        self, result: Result, reference: Result, reference_program: str, database: str | None = None
+    ) -> bool:
         if result.failed or reference.failed or len(result.answer) != len(reference.answer):
             return False
         return all(map(_same, result.answer, reference.answer))

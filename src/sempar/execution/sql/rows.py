@@ -8,6 +8,7 @@ Rows = Sequence[Sequence[object]]
 _Column = tuple[str, ...]
 
 _MAX_CELLS_SEARCHED = 5_000_000
+_ZERO = 1e-10
 
 
 def fingerprint(rows: Rows) -> bytes:
@@ -26,15 +27,22 @@ def same_rows(first: Rows, second: Rows, ordered: bool) -> bool:
 
 
 def _columns(rows: Rows) -> list[_Column]:
-    return [tuple(map(_cell, column)) for column in zip(*rows, strict=True)]
+    return list(map(cells, zip(*rows, strict=True)))
+
+
+def cells(row: Sequence[object]) -> tuple[str, ...]:
+    """A form in which equal rows are the same."""
+    return tuple(map(_cell, row))
 
 
 def _cell(value: object) -> str:
-    """2.0 is 2, and the last digits of a float depend on the order of a sum."""
-    if not isinstance(value, float):
-        return repr(value)
-    rounded = value if value.is_integer() else float(f"{value:.12g}")
-    return repr(int(rounded) if rounded.is_integer() else rounded)
+    """2.0 is 2 and true is 1. A float's last digits, which may be all it has, depend on a sum's order."""
+    if isinstance(value, tuple):
+        return repr(cells(value))
+    if isinstance(value, float):
+        rounded = 0.0 if abs(value) < _ZERO else value if value.is_integer() else float(f"{value:.12g}")
+        return repr(int(rounded) if rounded.is_integer() else rounded)
+    return repr(int(value) if isinstance(value, bool) else value)
 
 
 def _can_pair(left: list[_Column], right: list[_Column]) -> bool:

@@ -12,7 +12,7 @@ from sqlglot import ErrorLevel, exp
 
 from sempar.errors import ProgramError, SemparError
 from sempar.grammar import Grammar, Tree
-from sempar.languages.base import NO_SLOTS, Columns, Language, Slots, Utterance, check_length
+from sempar.languages.base import NO_SLOTS, Catalogue, Columns, Language, Slots, Utterance, check_length
 from sempar.languages.sql import tokens as sql_tokens
 from sempar.languages.sql.dialect import AsWritten, is_function
 from sempar.languages.sql.grammar import ASDL
@@ -39,6 +39,7 @@ class Sql(Language):
     def __init__(self, grammar: Grammar | None = None) -> None:
         super().__init__(grammar)
         self._values = Values(StoredValues(), {})
+        self._catalogue = Catalogue()
 
     def store(self) -> Mapping[str, Any]:
         return self._values.stored.model_dump(mode="json")
@@ -57,7 +58,13 @@ class Sql(Language):
     def with_values(self, columns: Columns, lexicon: Sequence[Entry], pairs: Sequence[Example]) -> Self:
         other = copy(self)
         other._values = self._values.updated(columns, lexicon, pairs)
+        other._catalogue = self._catalogue._replace(values=columns)
         return other
+
+    def refresh(self, catalogue: Catalogue) -> None:
+        if catalogue.values is not self._catalogue.values:
+            self._values = self._values.updated(catalogue.values, (), ())
+        self._catalogue = catalogue
 
     def asdl(self) -> str:
         return ASDL

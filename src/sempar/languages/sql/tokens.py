@@ -7,10 +7,14 @@ from an utterance. One space between two words goes without saying; other white 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from sempar.errors import ProgramError
+
+SQLITE = "sqlite"
 QUERY_WORDS = ("select", "with", "values")
 QUOTES = ("'", '"')
 NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
+_WRITES = ("insert", "update", "delete", "replace", "merge", "create", "alter", "drop", "truncate", "copy")
 _LEXEME = re.compile(
     r"""--[^\n]* | /\*.*?(?:\*/|\Z)
     | ( '(?:[^']|'')*+'? | "(?:[^"]|"")*+"? | `(?:[^`]|``)*+` | \[[^\[\]]*+\] | [xX]'[0-9a-fA-F]*'
@@ -52,6 +56,10 @@ def quote(text: str, mark: str = "`") -> str:
     return mark + text.replace(mark, mark * 2) + mark
 
 
+def quote_name(name: str, dialect: str) -> str:
+    return quote(name, "`" if dialect == SQLITE else '"')
+
+
 def spell_name(name: str) -> str:
     """For a name that is folded already."""
     return name if name.isascii() and name.isidentifier() and not _RESERVED.fullmatch(name) else quote(name)
@@ -80,6 +88,21 @@ def _visible(pieces: Iterable[str]) -> list[str]:
 def lexemes(program: str) -> list[str]:
     """The words, signs and whole strings of a text, without comments, in lower case outside strings."""
     return [text if text[0] in QUOTES else fold(text) for text in _LEXEME.findall(program) if text]
+
+
+def placed_lexemes(program: str) -> list[tuple[str, int]]:
+    """Each lexeme, and where in the text it ends."""
+    ends = [found.end() for found in _LEXEME.finditer(program) if found[1]]
+    return list(zip(lexemes(program), ends, strict=True))
+
+
+def check_start(words: Sequence[str], dialect: str) -> None:
+    """Raises `ProgramError` unless a query could start with these lexemes."""
+    first = words[0] if words else ""
+    if first in _WRITES:
+        raise ProgramError("it is not a query: writing to the database is refused")
+    if first not in QUERY_WORDS and (dialect == SQLITE or first not in ("(", "from", "table")):
+        raise ProgramError("it is not a query")
 
 
 def split(program: str) -> list[str]:

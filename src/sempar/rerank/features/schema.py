@@ -64,7 +64,7 @@ class _Question:
         return _Row(
             unknown_names=len(binding.unknown),
             unknown_values=sum(
-                not self.contents.holds(column, value, like=isinstance(condition, exp.Like))
+                not self.contents.holds(column, value, "LIKE" if isinstance(condition, exp.Like) else "=")
                 for condition, column, value in binding.filters
                 if isinstance(condition, exp.EQ | exp.NEQ | exp.In | exp.Like)
             ),

@@ -1,0 +1,25 @@
+"""PostgreSQL servers."""
+
+from pathlib import Path
+
+from sempar.errors import SemparError
+from sempar.execution.address import public_address
+from sempar.execution.sql.executor import SqlExecutor, require
+from sempar.execution.sql.process import Limits
+
+
+class PostgresqlExecutor(SqlExecutor):
+    dialect = "postgres"
+    engine = Path(__file__).with_name("connection.py")
+
+    def __init__(self, url: str, limits: Limits | None = None) -> None:
+        require("psycopg", "postgresql")
+        self.address = public_address(url)
+        self._url = "postgresql:" + url.partition(":")[2]
+        super().__init__(limits or Limits())
+
+    def _place(self, database: str | None) -> str:
+        return self._url
+
+    def _unreadable(self, place: str, cause: str) -> SemparError:
+        return super()._unreadable(self.address, cause)
