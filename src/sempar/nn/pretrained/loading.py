@@ -10,7 +10,6 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -21,7 +20,7 @@ from torch import Tensor
 from sempar.errors import SemparError
 from sempar.nn.batch import padded
 from sempar.nn.hardware import best_device
-from sempar.nn.options import is_folder
+from sempar.nn.pretrained.hub import CONFIG, TOKENIZER, cause, model_file, weight_files
 from sempar.nn.stored import Stored
 
 if TYPE_CHECKING:
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 Head = Literal["causal language model", "text generator", "text classifier"]
 """A text generator is a causal language model or an encoder-decoder."""
 
-_TOKENIZER = "tokenizer.json"
 _MIN_POSITIONS = 16
 
 
@@ -45,8 +43,8 @@ class Pretrained(NamedTuple):
     def load(cls, model: str, head: Head) -> Self:
         """A classifier's head that the model lacks is drawn at random."""
         with _loading(model, head):
-            config = json.loads(_file(model, "config.json").read_bytes())
-            return cls._built(head, config, _file(model, _TOKENIZER).read_bytes(), _weights(model))
+            config = json.loads(model_file(model, CONFIG).read_bytes())
+            return cls._built(head, config, model_file(model, TOKENIZER).read_bytes(), _weights(model))
 
     def store(self) -> Stored:
         tokenizer = np.frombuffer(self.tokenizer.to_str().encode(), np.uint8)
@@ -55,14 +53,14 @@ class Pretrained(NamedTuple):
             tensor.data_ptr(): (name, tensor) for name, tensor in reversed(self.network.state_dict().items())
         }
         weights = {name: tensor.cpu().numpy() for name, tensor in firsts.values()}
-        return Stored({"config": self.config}, weights | {_TOKENIZER: tokenizer})
+        return Stored({"config": self.config}, weights | {TOKENIZER: tokenizer})
 
     @classmethod
     def restore(cls, model: str, head: Head, stored: Stored) -> Self:
         """From `stored` alone: `model` is only for messages."""
         with _loading(f"the stored copy of {model}", head):
             weights = {name: torch.tensor(array) for name, array in stored.arrays.items()}
-            tokenizer = weights.pop(_TOKENIZER).numpy().tobytes()
+            tokenizer = weights.pop(TOKENIZER).numpy().tobytes()
             return cls._built(head, stored.description["config"], tokenizer, weights)
 
     @classmethod
@@ -98,9 +96,9 @@ class Pretrained(NamedTuple):
 def check_available(model: str) -> None:
     """Fetches its files now, so that one that is missing is not found out after hours of other training."""
     with _loading(model, "pretrained model"):
-        for name in ("config.json", _TOKENIZER):
-            _file(model, name)
-        _weight_files(model)
+        for name in (CONFIG, TOKENIZER):
+            model_file(model, name)
+        weight_files(model)
 
 
 def _network(head: Head, config: dict[str, Any], weights: dict[str, Tensor]) -> Any:
@@ -174,41 +172,8 @@ def _without_code(config: Any) -> Any:
 
 
 def _weights(model: str) -> dict[str, Tensor]:
-    files = map(safetensors.torch.load_file, _weight_files(model))
+    files = map(safetensors.torch.load_file, weight_files(model))
     return {name: tensor for each in files for name, tensor in each.items()}
-
-
-def _weight_files(model: str) -> list[Path]:
-    try:
-        return [_file(model, "model.safetensors")]
-    except FileNotFoundError:
-        try:
-            index = json.loads(_file(model, "model.safetensors.index.json").read_bytes())
-        except FileNotFoundError:
-            raise ValueError("it has no model.safetensors, and pickled weights are never read") from None
-        return [_file(model, Path(shard).name) for shard in sorted(set(index["weight_map"].values()))]
-
-
-def _file(model: str, name: str) -> Path:
-    if is_folder(model):
-        if Path(model, name).is_file():
-            return Path(model, name)
-        raise FileNotFoundError(f"it has no {name}")
-    hub = import_module("huggingface_hub")
-    try:
-        return Path(hub.hf_hub_download(model, name))
-    except hub.errors.HFValidationError:
-        raise SemparError(f"{model}: no such folder, and not the name of a Hugging Face model") from None
-    except (hub.errors.EntryNotFoundError, OSError) as error:
-        if name != "config.json" and isinstance(error, hub.errors.EntryNotFoundError):
-            raise FileNotFoundError(f"it has no {name}") from None
-        raise SemparError(
-            f"{model}: no such folder, and its {name} could not be fetched from Hugging Face: {_cause(error)}"
-        ) from None
-
-
-def _cause(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 @contextmanager
@@ -228,7 +193,7 @@ def _loading(model: str, role: str) -> Iterator[None]:
     except SemparError:
         raise
     except Exception as error:  # tokenizers and safetensors raise nothing narrower for a damaged file
-        raise SemparError(f"{model}: not usable as a {role}: {_cause(error)}") from error
+        raise SemparError(f"{model}: not usable as a {role}: {cause(error)}") from error
     finally:
         logging.set_verbosity(verbosity)
         if bars:
