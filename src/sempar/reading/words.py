@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import regex
 
@@ -66,10 +66,12 @@ class Passage:
         return self.places[start][0], self.places[end - 1][1]
 
     def sub(self, pattern: re.Pattern[str] | regex.Pattern[str], respell: Callable[[str], str]) -> "Passage":
-        """Where a match changes its length, each new character has the place of the whole match."""
+        return self.replaced((found.span(), respell(found[0])) for found in pattern.finditer(self.text))
+
+    def replaced(self, changes: Iterable[tuple[Place, str]]) -> "Passage":
+        """Where a change alters the length, each new character has the place of all that it replaces."""
         text, places, done = [], list[Place](), 0
-        for found in pattern.finditer(self.text):
-            new, (start, end) = respell(found[0]), found.span()
+        for (start, end), new in changes:
             text += [self.text[done:start], new]
             places += self.places[done:start]
             places += (
