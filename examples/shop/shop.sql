@@ -1,5 +1,5 @@
 -- A small shop. Its products, customers and orders are fictional.
-CREATE TABLE product (id INTEGER PRIMARY KEY, name TEXT, category TEXT, price REAL, stock INTEGER);
+CREATE TABLE product (id INTEGER PRIMARY KEY, name TEXT, category TEXT, price DOUBLE PRECISION, stock INTEGER);
 CREATE TABLE customer (id INTEGER PRIMARY KEY, name TEXT, city TEXT);
 CREATE TABLE orders (
   id INTEGER PRIMARY KEY,

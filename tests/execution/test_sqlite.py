@@ -185,7 +185,8 @@ def test_spider_first_first_that_runs_and_oracle(data_folder, system, expected):
         results = [
             executor.run(candidate["program"], record["database"]) for candidate in record["candidates"]
         ]
-        right = [executor.matches(r, reference, record["reference"]) for r in results if not r.failed]
+        asked = record["reference"], record["database"]
+        right = [executor.matches(result, reference, *asked) for result in results if not result.failed]
         rows.append([not results[0].failed and right[0], any(right[:1]), any(right)])
     assert [round(100 * sum(column) / len(rows), 1) for column in zip(*rows, strict=True)] == expected
 

@@ -43,7 +43,7 @@ def random_tree(kind, depth, rng):
     rules = [SQL.grammar.constructors[name] for name in SQL.grammar.types[kind]]
     rule = rng.choice(rules if depth > 0 else [min(rules, key=needed_trees)])
     counts = {"": [1], "?": [0, 1], "*": [0, 1, 3], "+": [1, 2]}
-    sizes = (rng.choice(counts[field.metadatainality][: None if depth > 0 else 1]) for field in rule.fields)
+    sizes = (rng.choice(counts[field.cardinality][: None if depth > 0 else 1]) for field in rule.fields)
     fields = zip(rule.fields, sizes, strict=True)
     return Tree(
         rule.name, tuple(tuple(random_tree(f.type, depth - 1, rng) for _ in range(n)) for f, n in fields)
@@ -51,7 +51,7 @@ def random_tree(kind, depth, rng):
 
 
 def needed_trees(rule):
-    return sum(field.type not in TOKENS and field.metadatainality in ("", "+") for field in rule.fields)
+    return sum(field.type not in TOKENS and field.cardinality in ("", "+") for field in rule.fields)
 
 
 def test_every_tree_prints_as_a_query_within_the_grammar():
@@ -158,7 +158,7 @@ def test_a_superlative_says_its_conditions_once():
         ("SELECT a FROM t WHERE b = :least", ":least"),
         ("SELECT x'1F'", "1F"),
         ("SELECT sum(a) OVER w FROM t WINDOW w AS (ORDER BY a)", "named window"),
-        ("SELECT a FROM main.t", "main.t"),
+        ("SELECT a FROM main.t", "InSchema"),
         ("SELECT 1 FROM (t JOIN u ON t.a = u.a)", "parentheses"),
     ],
 )

@@ -13,6 +13,7 @@ _URL = re.compile(
     re.VERBOSE,
 )
 _SECRET = re.compile("password|secret|_key")
+_HARMLESS = ("host", "port", "user", "dbname", "sslmode")
 _LOCAL = re.compile(r"(localhost|127\.0\.0\.1|\[::1\]|/[^,]*|)(:[0-9]+)?")
 
 
@@ -40,7 +41,7 @@ def is_local(url: str) -> bool:
     parts = _parts(url)
     settings = parse_qsl(parts["settings"], keep_blank_values=True)
     hosts = [unquote(parts["hosts"]), *(value for name, value in settings if name == "host")]
-    return all(map(_LOCAL.fullmatch, hosts)) and all(name in ("host", "port", "user") for name, _ in settings)
+    return all(map(_LOCAL.fullmatch, hosts)) and all(name in _HARMLESS for name, _ in settings)
 
 
 def _parts(url: str | Path) -> dict[str, str]:

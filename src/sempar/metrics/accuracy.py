@@ -48,18 +48,22 @@ class ExecutionAccuracy(Metric):
         if executor is None:
             raise SemparError("the metric `execution` needs a database: give --database")
         self.executor = executor
-        self._failing: set[str] = set()
+        self._doubted: set[str] = set()
 
     def statistics(self, candidates: CandidateList) -> np.ndarray:
         statistics, reference = super().statistics(candidates), candidates.reference or ""
-        error = self.executor.run(reference, candidates.database).error
-        if error and reference not in self._failing and len(self._failing) < _WARNINGS:
-            self._failing.add(reference)
-            last = "; no more will be named" if len(self._failing) == _WARNINGS else ""
-            log.warning(
-                "%s: the reference fails, so nothing counts as right: %s%s", candidates.origin, error, last
-            )
+        is_new = reference not in self._doubted and len(self._doubted) < _WARNINGS
+        if is_new and (doubt := self._doubt(reference, candidates.database)):
+            self._doubted.add(reference)
+            last = "; no more will be named" if len(self._doubted) == _WARNINGS else ""
+            log.warning("%s: %s%s", candidates.origin, doubt, last)
         return statistics
+
+    def _doubt(self, reference: str, database: str | None) -> str | None:
+        if error := self.executor.run(reference, database).error:
+            return f"the reference fails, so nothing counts as right: {error}"
+        cause = self.executor.ambiguity(reference, database)
+        return cause and f"only the reference's own rows count as right, though {cause}"
 
     def compare(self, programs: Sequence[str], reference: str, database: str | None) -> np.ndarray:
         wanted = self.executor.run(reference, database)

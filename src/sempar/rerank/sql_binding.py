@@ -7,9 +7,9 @@ from sqlglot import exp
 
 from sempar.execution.base import Column, Schema
 from sempar.languages.sql.query import Scopes, is_double_quoted, read_query
-from sempar.languages.sql.tokens import fold
+from sempar.languages.sql.tokens import SQLITE, fold
 
-_COMPARISONS = (exp.EQ, exp.NEQ, exp.Like, exp.In, exp.GT, exp.GTE, exp.LT, exp.LTE)
+_COMPARISONS = (exp.EQ, exp.NEQ, exp.Like, exp.ILike, exp.In, exp.GT, exp.GTE, exp.LT, exp.LTE)
 _ROW_IDS = ("rowid", "oid", "_rowid_")
 
 
@@ -37,24 +37,30 @@ class Link(NamedTuple):
     nested: bool
 
 
+def _key(source: exp.Expr, schema: Schema) -> str:
+    """A table that needs no prefix may be given one, as in `public.orders`."""
+    full = fold(f"{source.text('db')}.{source.name}")
+    return full if full in schema else fold(source.name)
+
+
 class Binding:
     """Raises `ProgramError` for a text that is not a query."""
 
-    def __init__(self, program: str, schema: Schema) -> None:
-        self.query = read_query(program)
+    def __init__(self, program: str, schema: Schema, dialect: str = SQLITE) -> None:
+        self.query = read_query(program, dialect)
         self.scopes = Scopes(self.query)
-        self.tables = {fold(source.name) for source in self.scopes.sources if source.name}
+        self.tables = {_key(source, schema) for source in self.scopes.sources if source.name}
         defined = {fold(node.alias) for node in self.query.find_all(exp.CTE, exp.Alias)}
         self.unknown = self.tables - schema.keys() - defined
         self.uses: dict[int, Use] = {}
         self._strings = set()
         for node in self.query.find_all(exp.Column):
             name = fold(node.name)
-            visible = [(source, schema.get(fold(source.name))) for source in self._sources(node)]
+            visible = [(source, schema.get(_key(source, schema))) for source in self._sources(node)]
             found = [Use(node, source, table[name]) for source, table in visible if table and name in table]
             if found:
                 self.uses[id(node)] = found[0]
-            elif is_double_quoted(node, program):
+            elif dialect == SQLITE and is_double_quoted(node, program):
                 self._strings.add(id(node))
             elif name not in ("*", *_ROW_IDS, *defined) and all(table for _, table in visible):
                 self.unknown.add(name)  # A subquery among the sources might have supplied it.

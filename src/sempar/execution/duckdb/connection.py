@@ -16,13 +16,12 @@ import duckdb
 
 _IDLE_SECONDS = 0.2
 _CONFIGURATION = {
-    "enable_external_access": False,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
     "threads": 2,
-    "lock_configuration": True,
 }
+_SEAL = "SET enable_external_access = false; SET lock_configuration = true"
 # The others read files, run text as a query, or change settings.
 _TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree"}
 _COLUMNS = """
@@ -95,7 +94,8 @@ class Connection:
         limits = {"temp_directory": "", "memory_limit": f"{self._limits.memory_bytes}B"}
         while True:
             try:
-                return duckdb.connect(self._place, read_only=True, config=limits | _CONFIGURATION)
+                connection = duckdb.connect(self._place, read_only=True, config=limits | _CONFIGURATION)
+                return connection.execute(_SEAL)
             except duckdb.Error as error:
                 if "lock" not in str(error).replace(self._place, "").split() or time.monotonic() > deadline:
                     raise ConnectionError(str(error)) from None

@@ -73,7 +73,7 @@ class SqlExecutor(Executor):
         state = self._state(database)
         try:
             check_length(program)
-            check_start(lexemes(program), self.dialect)
+            check_start(lexemes(program, self.dialect), self.dialect)
         except ProgramError as error:
             return Result(error=str(error))
         return self._run(state, program)
@@ -122,7 +122,7 @@ class SqlExecutor(Executor):
         return self._order(reference_program, reference, database).allows(result.answer)
 
     def ambiguity(self, program: str, database: str | None = None) -> str | None:
-        if "limit" in (words := lexemes(program)) or "fetch" in words:
+        if "limit" in (words := lexemes(program, self.dialect)) or "fetch" in words:
             result = self.run(program, database)
             if result.answer and self._order(program, result, database).cuts_a_tie():
                 return "rows tie at its LIMIT, so other answers fit it too"
@@ -136,7 +136,7 @@ class SqlExecutor(Executor):
         self._process.close()
 
     def _order(self, program: str, result: Result, database: str | None) -> Order:
-        return Order(program, result, partial(self.run, database=database))
+        return Order(program, self.dialect, result, partial(self.run, database=database))
 
     def _state(self, database: str | None) -> _State:
         place = self._place(database)

@@ -16,9 +16,9 @@ _AFTER_KEYS = ("limit", "offset", "fetch", ";", ")")
 
 
 class Order:
-    def __init__(self, program: str, result: Result, run: Callable[[str], Result]) -> None:
+    def __init__(self, program: str, dialect: str, result: Result, run: Callable[[str], Result]) -> None:
         self._rows = result.answer
-        self._end = end = _end_of_keys(program)
+        self._end = end = _end_of_keys(program, dialect)
         self._up = self._down = self._rows
         if end is not None:
             places = range(1, len(result.columns) + 1)
@@ -59,9 +59,9 @@ def _same_so_far(first: Rows, second: Rows) -> Iterator[bool]:
         yield not surplus
 
 
-def _end_of_keys(program: str) -> int | None:
+def _end_of_keys(program: str, dialect: str) -> int | None:
     """Where in the text the outer ORDER BY ends, if there is one."""
-    words = placed_lexemes(program)
+    words = placed_lexemes(program, dialect)
     while words and words[-1][0] == ";":
         words.pop()
     depths = list(accumulate((word == "(") - (word == ")") for word, _ in words))

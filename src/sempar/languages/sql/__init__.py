@@ -1,4 +1,4 @@
-"""SQL queries, in SQLite's dialect."""
+"""SQL queries, in the dialect of their database."""
 
 from sempar.languages.sql.language import Sql
 

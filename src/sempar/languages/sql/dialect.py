@@ -20,16 +20,17 @@ _AFFINITIES = {
     "BLOB": "BLOB",
     **dict.fromkeys(("REAL", "FLOA", "DOUB"), "REAL"),
 }
+JSON_ARROWS: dict[TokenType, Callable] = {
+    TokenType.ARROW: lambda _, this, path: exp.JSONExtract(this=this, expression=path),
+    TokenType.DARROW: lambda _, this, path: exp.JSONExtractScalar(this=this, expression=path),
+}
 
 
 class _Parser(SQLiteParser):
     FUNCTIONS: ClassVar[dict[str, Callable]] = {}
     LAMBDAS: ClassVar[dict[TokenType, Callable]] = {}
     FUNCTION_PARSERS: ClassVar[dict[str, Callable]] = {"CAST": lambda self: self._parse_affinity_cast()}
-    CONCAT_OPERATORS: ClassVar[dict[TokenType, Callable]] = SQLiteParser.CONCAT_OPERATORS | {
-        TokenType.ARROW: lambda _, this, path: exp.JSONExtract(this=this, expression=path),
-        TokenType.DARROW: lambda _, this, path: exp.JSONExtractScalar(this=this, expression=path),
-    }
+    CONCAT_OPERATORS: ClassVar[dict[TokenType, Callable]] = SQLiteParser.CONCAT_OPERATORS | JSON_ARROWS
 
     def _parse_star_ops(self) -> exp.Star:
         """Other dialects have `* EXCEPT (column)`."""

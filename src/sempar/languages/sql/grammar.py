@@ -4,6 +4,7 @@ A query's clauses are one flat list, with an item for each conjunct and each key
 spent on a clause that is absent. The sources come first, since they decide which columns there are.
 """
 
+import re
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -66,6 +67,21 @@ end = UnboundedFollowing | bound
 bound = Preceding(number count) | CurrentRow | Following(number count)
 """
 
+# PostgreSQL and DuckDB also have types, schemas and dates, and each puts nulls in a place of its own.
+STANDARD_ASDL = (
+    ASDL.replace(
+        "\nexpr = ",
+        """
+expr = ILike(expr left, expr pattern) | NotILike(expr left, expr pattern) | CastTo(expr operand, keyword type)
+     | Extract(keyword field, expr operand) | Interval(string length)
+     | """,
+    )
+    .replace("\nsource = ", "\nsource = InSchema(table schema, table name, table? alias) | ")
+    .replace("\norder = ", "\norder = AscendingNullsFirst(expr key) | DescendingNullsLast(expr key) | ")
+)
+KEYWORD = re.compile(r"[a-z][a-z0-9_]*( [a-z]+)*(\([0-9]+(, [0-9]+)?\))?(\[\])*")
+"""A type, or a part of a date."""
+
 
 class Level(IntEnum):
     """How tightly an operator binds in SQLite. All of them group from the left."""
@@ -109,6 +125,8 @@ OPERATORS = {
             "NotBetween": "{} NOT BETWEEN {} AND {}",
             "Like": "{} LIKE {}",
             "NotLike": "{} NOT LIKE {}",
+            "ILike": "{} ILIKE {}",
+            "NotILike": "{} NOT ILIKE {}",
             "LikeEscape": "{} LIKE {} ESCAPE {}",
             "Glob": "{} GLOB {}",
             "Match": "{} MATCH {}",

@@ -1,7 +1,8 @@
 """The `Language` for SQL."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import lru_cache
 from itertools import pairwise
@@ -13,20 +14,22 @@ from sqlglot import ErrorLevel, exp
 from sempar.errors import ProgramError, SemparError
 from sempar.grammar import Grammar, Tree
 from sempar.languages.base import NO_SLOTS, Catalogue, Columns, Language, Slots, Utterance, check_length
+from sempar.languages.sql import standard
 from sempar.languages.sql import tokens as sql_tokens
 from sempar.languages.sql.dialect import AsWritten, is_function
-from sempar.languages.sql.grammar import ASDL
+from sempar.languages.sql.grammar import ASDL, KEYWORD, STANDARD_ASDL
 from sempar.languages.sql.normal import normalise
 from sempar.languages.sql.printing import print_tree
 from sempar.languages.sql.query import quiet_sqlglot, read_query
 from sempar.languages.sql.slots import Filler
-from sempar.languages.sql.tokens import NUMBER, QUOTES, fold, lexemes, spell_name
+from sempar.languages.sql.tokens import NUMBER, POSTGRES, QUOTES, SQLITE, fold, lexemes, spell_name
 from sempar.languages.sql.trees import tree_of
 from sempar.languages.sql.values import StoredValues, Values, is_slot
 from sempar.reading.lexicon import Entry
 from sempar.records import Example
 from sempar.settings import explain
 
+_CASELESS = {"Like": "ILike", "NotLike": "NotILike"}
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -37,9 +40,15 @@ class Sql(Language):
     takes_values = True
 
     def __init__(self, grammar: Grammar | None = None) -> None:
+        self._catalogue = Catalogue(SQLITE)
         super().__init__(grammar)
         self._values = Values(StoredValues(), {})
-        self._catalogue = Catalogue()
+        self._has_own_grammar = grammar is not None
+
+    @property
+    def dialect(self) -> str:
+        """That of the database, by sqlglot's name for it. Without a database it is SQLite's."""
+        return self._catalogue.dialect
 
     def store(self) -> Mapping[str, Any]:
         return self._values.stored.model_dump(mode="json")
@@ -47,7 +56,7 @@ class Sql(Language):
     @classmethod
     def restore(cls, grammar: Grammar, stored: Mapping[str, Any]) -> Self:
         self = cls(grammar)
-        if not grammar.constructors.items() <= Grammar(ASDL).constructors.items():
+        if not grammar.constructors.items() <= Grammar(STANDARD_ASDL).constructors.items():
             raise SemparError("the model's grammar of SQL is not this sempar's: train it again")
         try:
             self._values = Values(StoredValues.model_validate(stored), {})
@@ -64,19 +73,27 @@ class Sql(Language):
     def refresh(self, catalogue: Catalogue) -> None:
         if catalogue.values is not self._catalogue.values:
             self._values = self._values.updated(catalogue.values, (), ())
-        self._catalogue = catalogue
+        before, self._catalogue = self.dialect, catalogue
+        if self.dialect != before and not self._has_own_grammar:
+            self.grammar = Grammar(self.asdl())
 
     def asdl(self) -> str:
-        return ASDL
+        return ASDL if self.dialect == SQLITE else STANDARD_ASDL
 
     def parse(self, program: str, slots: Slots = NO_SLOTS) -> Tree:
-        _, tree, fault = _reading(program)
+        _, tree, fault = _reading(program, self.dialect)
         if tree is None:
             raise ProgramError(fault)
+        if self._has_left_sqlite:
+            tree = standard.renamed(tree, {new: old for old, new in _CASELESS.items()})
+        if unknown := sorted(set(_constructors(tree)) - self.grammar.constructors.keys()):
+            raise ProgramError(f"the parser's grammar has no place for {unknown[0]}")
         return self._filler(slots, hides=True).tree(tree) if slots else tree
 
     def unparse(self, tree: Tree, slots: Slots = NO_SLOTS) -> str:
-        return print_tree(self._filler(slots, hides=False).tree(tree) if slots else tree)
+        if self._has_left_sqlite:
+            tree = standard.renamed(tree, _CASELESS)
+        return print_tree(self._filler(slots, hides=False).tree(tree) if slots else tree, self.dialect)
 
     def accepts(self, primitive: str, token: str, slots: Slots = NO_SLOTS) -> bool:
         if is_slot(token):
@@ -86,11 +103,14 @@ class Sql(Language):
             return NUMBER.fullmatch(token) is not None
         if primitive == "piece":
             return not _UNWRITABLE.search(token)
-        is_name = token == fold(token) and not _UNWRITABLE.search(token)
+        if primitive == "keyword":
+            return KEYWORD.fullmatch(token) is not None
+        has_case = self.dialect == POSTGRES and primitive != "function"
+        is_name = (has_case or token == fold(token)) and not _UNWRITABLE.search(token)
         return is_name and (is_function(token) if primitive == "function" else token != "")
 
     def tokens(self, program: str, slots: Slots = NO_SLOTS) -> list[str]:
-        tokens = sql_tokens.split(program)
+        tokens = sql_tokens.split(program, self.dialect)
         return list(self._filler(slots, hides=True).tokens(tokens)) if slots else tokens
 
     def join(self, tokens: Sequence[str], slots: Slots = NO_SLOTS) -> str:
@@ -103,23 +123,28 @@ class Sql(Language):
         return is_slot(token)
 
     def is_valid(self, program: str) -> bool:
-        return bool(_reading(program).canonical)
+        return bool(_reading(program, self.dialect).canonical)
 
     def canonical(self, program: str) -> str:
-        text, _, fault = _reading(program)
+        text, _, fault = _reading(program, self.dialect)
         if not text:
             raise ProgramError(fault)
         return text
 
     def key(self, program: str) -> str:
-        """Unlike `canonical`, this also folds the case of patterns, as LIKE does."""
-        text = super().key(program)
-        if " like " not in text:
+        """Unlike `canonical`, this also folds the case of patterns, as ILIKE and SQLite's LIKE do."""
+        text, like = super().key(program), "like" if self.dialect == SQLITE else "ilike"
+        if f" {like} " not in text:
             return text
-        words = pairwise(["", *lexemes(text)])
+        words = pairwise(["", *lexemes(text, self.dialect)])
         return " ".join(
-            fold(word) if before == "like" and word[0] in QUOTES else word for before, word in words
+            fold(word) if before == like and word[0] in QUOTES else word for before, word in words
         )
+
+    @property
+    def _has_left_sqlite(self) -> bool:
+        """Whether a model learned on SQLite, whose LIKE is another engine's ILIKE, and now runs elsewhere."""
+        return self.dialect != SQLITE and "ILike" not in self.grammar.constructors
 
     def _filler(self, slots: Slots, hides: bool) -> Filler:
         return Filler(slots, self._values.columns, hides)
@@ -133,42 +158,75 @@ class _Reading(NamedTuple):
     fault: str = ""
 
 
-def _reading(program: str) -> _Reading:
+def _reading(program: str, dialect: str) -> _Reading:
     try:
         check_length(program)  # before the cache keeps it
-        return _read(program)
+        return _read(program, dialect)
     except ProgramError as error:
         return _Reading("", fault=str(error))
 
 
 @lru_cache(maxsize=8192)
-def _read(program: str) -> _Reading:
+def _read(program: str, dialect: str) -> _Reading:
     """Several features ask, and sqlglot is slow."""
     try:
-        query = read_query(program, AsWritten)
-        with quiet_sqlglot():
-            normalise(query, program)
-            try:
-                tree = tree_of(query)
-                return _Reading(_respaced(print_tree(tree)), tree)
-            except (ProgramError, RecursionError) as error:
-                fault = str(error) if isinstance(error, ProgramError) else "it is nested too deeply"
-                return _Reading(_respaced(_print_outside_grammar(query)), fault=fault)
+        return _read_sqlite(program) if dialect == SQLITE else _read_standard(program, dialect)
     except ProgramError as error:
         return _Reading("", fault=str(error))
 
 
-def _print_outside_grammar(query: exp.Expr) -> str:
+def _read_sqlite(program: str) -> _Reading:
+    query = read_query(program, SQLITE, AsWritten)
+    with quiet_sqlglot():
+        normalise(query, program)
+        try:
+            tree = tree_of(query)
+            return _Reading(_respaced(print_tree(tree), SQLITE), tree)
+        except (ProgramError, RecursionError) as error:
+            fault = str(error) if isinstance(error, ProgramError) else "it is nested too deeply"
+            return _Reading(_print_outside_grammar(query, SQLITE), fault=fault)
+
+
+def _read_standard(program: str, dialect: str) -> _Reading:
+    """What has a syntax of its own, such as `substring(a FROM 2)`, takes the whole dialect to read."""
+    fault = "the parser's grammar has no place for one of its calls"
+    with suppress(ProgramError):
+        query = read_query(program, dialect, standard.as_written(dialect))
+        with quiet_sqlglot():
+            standard.normalise(query, dialect)
+            try:
+                standard.check_parts(query, dialect)
+                tree = tree_of(query)
+                return _Reading(_respaced(print_tree(tree, dialect), dialect), tree)
+            except ProgramError as error:
+                fault = str(error)
+    query = read_query(program, dialect)
+    with quiet_sqlglot():
+        standard.normalise(query, dialect)
+        return _Reading(_print_outside_grammar(query, dialect), fault=fault)
+
+
+def _print_outside_grammar(query: exp.Expr, dialect: str) -> str:
     for name in query.find_all(exp.Identifier):
-        if not name.quoted:
+        if dialect != SQLITE:
+            name.set("quoted", spell_name(name.name, dialect) != name.name)
+        elif not name.quoted:
             name.set("this", spell_name(name.name))
     for term in query.find_all(exp.Ordered):
         term.set("desc", term.args.get("desc") or None)
     for join in query.find_all(exp.Join):
         if join.kind in ("INNER", "OUTER"):
             join.set("kind", None)
-    return query.sql("sqlite", copy=False, comments=False, unsupported_level=ErrorLevel.IGNORE)
+    text = query.sql(dialect, copy=False, comments=False, unsupported_level=ErrorLevel.IGNORE)
+    return _respaced(text, dialect)
 
 
-def _respaced(text: str) -> str:
-    return sql_tokens.join(sql_tokens.split(text))
+def _respaced(text: str, dialect: str) -> str:
+    return sql_tokens.join(sql_tokens.split(text, dialect))
+
+
+def _constructors(tree: Tree) -> Iterator[str]:
+    trees = [tree]
+    for each in trees:
+        yield each.constructor
+        trees += (value for field in each.fields for value in field if isinstance(value, Tree))

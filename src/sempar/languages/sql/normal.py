@@ -12,7 +12,7 @@ from sempar.languages.sql.tokens import fold
 def normalise(query: exp.Expr, program: str) -> None:
     """Afterwards a name is marked as quoted only if it might be a string."""
     _normalise_quotes(query, program)
-    _normalise_aliases(query)
+    normalise_aliases(query)
 
 
 def _normalise_quotes(query: exp.Expr, program: str) -> None:
@@ -55,7 +55,7 @@ def _comes_first(node: exp.Expr) -> bool:
     return node.arg_key == "this" or node.index == 0
 
 
-def _normalise_aliases(query: exp.Expr) -> None:
+def normalise_aliases(query: exp.Expr) -> None:
     """A table goes by its own name where that is unambiguous, and a lone table's columns need no prefix."""
     scopes = Scopes(query)
     uses = [(column, scopes.source_of(column)) for column in query.find_all(exp.Column) if column.table]

@@ -14,7 +14,7 @@ from sqlglot.dialects.dialect import DialectType
 
 from sempar.errors import ProgramError
 from sempar.languages.base import MAX_NESTING, check_length
-from sempar.languages.sql.tokens import QUERY_WORDS, fold, lexemes
+from sempar.languages.sql.tokens import SQLITE, check_start, fold, lexemes
 
 _SYNTAX_ERROR = re.compile(
     "syntax error|incomplete input|unrecognized token|should come after|stack overflow"
@@ -40,25 +40,30 @@ def quiet_sqlglot() -> Iterator[None]:
         logger.removeFilter(drop)
 
 
-def read_query(program: str, dialect: DialectType = "sqlite") -> exp.Expr:
-    """The tree of a text that holds exactly one query. Raises `ProgramError` for any other."""
+def read_query(program: str, dialect: str = SQLITE, reader: DialectType = None) -> exp.Expr:
+    """The tree of a text that holds exactly one query. Raises `ProgramError` for any other.
+
+    `reader` is a variant of the dialect for sqlglot to use.
+    """
     check_length(program)
-    words = lexemes(program)
-    _check_shape(words)
-    _check_syntax(program)
+    words = lexemes(program, dialect)
+    _check_shape(words, dialect)
+    if dialect == SQLITE:
+        _check_syntax(program)
     with quiet_sqlglot():
         # Its backtracking doubles with each join that lacks a condition and each `date(date(`: bound it.
-        query = sqlglot.parse(program, dialect=dialect, max_nodes=3000 + 3 * len(words))[0]
-    if not isinstance(query, exp.Select | exp.SetOperation | exp.Values):
+        query = sqlglot.parse(program, dialect=reader or dialect, max_nodes=3000 + 3 * len(words))[0]
+    while isinstance(query, exp.Subquery) and query.is_wrapper:
+        query = query.this
+    if not isinstance(query, exp.Query | exp.Values) or query.find(exp.DML, exp.Into):
         raise ProgramError("it is not a query")
     return query
 
 
-def _check_shape(words: list[str]) -> None:
+def _check_shape(words: list[str], dialect: str) -> None:
     if not words:
         raise ProgramError("it is empty")
-    if words[0] not in QUERY_WORDS:
-        raise ProgramError("it is not a query")
+    check_start(words, dialect)
     if ";" in words[:-1]:
         raise ProgramError("it has more than one statement")
     if max(accumulate((word == "(") - (word == ")") for word in words)) > MAX_NESTING:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sempar.grammar import Grammar, Tree, Value
 from sempar.languages.base import Slots
-from sempar.languages.sql.grammar import ASDL
+from sempar.languages.sql.grammar import STANDARD_ASDL
 from sempar.languages.sql.tokens import NUMBER, QUOTES, fold, split_text
 from sempar.languages.sql.values import Literal, TypedColumn
 
-_CONSTRUCTORS = Grammar(ASDL).constructors
-_LIKE = ("like", "Like", "NotLike", "LikeEscape")
+_CONSTRUCTORS = Grammar(STANDARD_ASDL).constructors
+_LIKE = ("like", "Like", "NotLike", "LikeEscape", "ilike", "ILike", "NotILike")
 
 
 class Filler:
@@ -31,11 +31,13 @@ class Filler:
         self._in_pattern = name in _LIKE or (outside and name in ("String", "DoubleQuoted", "Concatenate"))
         match tree:
             case Tree("Table" | "Aliased", ((str(table),), *_)):
-                self._tables.add(table)
+                self._tables.add(fold(table))
+            case Tree("InSchema", ((str(schema),), (str(table),), _)):
+                self._tables |= {fold(table), fold(f"{schema}.{table}")}
             case Tree("Column", ((str(column),),)):
-                self._qualifier, self._column = "", column
+                self._qualifier, self._column = "", fold(column)
             case Tree("Qualified", ((str(table),), (str(column),))):
-                self._qualifier, self._column = table, column
+                self._qualifier, self._column = fold(table), fold(column)
         fields: list[tuple[Value, ...]] = []
         for field, values in zip(_CONSTRUCTORS[name].fields, tree.fields, strict=True):
             if field.type == "piece":

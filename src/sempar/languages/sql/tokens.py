@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sempar.errors import ProgramError
 
-SQLITE = "sqlite"
+SQLITE, POSTGRES = "sqlite", "postgres"
 QUERY_WORDS = ("select", "with", "values")
 QUOTES = ("'", '"')
 NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -23,11 +23,21 @@ _LEXEME = re.compile(
       | ->> | -> | <> | << | >> | [<>!=]= | \|\| | \S )""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
+_STANDARD_LEXEME = re.compile(
+    r"""--[^\n]* | /\*.*?(?:\*/|\Z)
+    | ( '(?:[^']|'')*+'? | "(?:[^"]|"")*+"? | [eE]'(?:[^'\\]|\\.|'')*+' | [xXbB]'[0-9a-fA-F]*'
+      | \$(?P<tag>(?:[a-zA-Z_]\w*)?)\$.*?(?:\$(?P=tag)\$|\Z)
+      | (?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?(?!\w)
+      | \$?[\w\x80-\U0010ffff][\w$\x80-\U0010ffff]*
+      | :: | := | ->> | -> | (?:(?!/\*)[<>=~!@\#%^&|?*/])+ | \S )""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
 _WORD = re.compile(r"\d+\.\d+(?!\w)|\w+")
 _PIECE = {
     quote: re.compile(rf"(?<=\w) (?=\w)|({_WORD.pattern}|{quote * 2}|.)", re.DOTALL) for quote in QUOTES
 }
 _TEXT_PIECE = re.compile(rf"(?<=\w) (?=\w)|({_WORD.pattern}|.)", re.DOTALL)
+_STRING = re.compile(r"""["'$]|[eE]'""")
 _SPACE = re.compile(r"<U\+([0-9A-F]{4})>")
 _NAME = re.compile(r"""[^\W\d][\w$]*|["`\[].+|\*""", re.DOTALL)
 _CALLED = re.compile(r"count|sum|avg|min|max|abs|round|length|lower|upper|substr|cast|coalesce|strftime")
@@ -42,6 +52,13 @@ _RESERVED = re.compile(
     |offset|on|or|order|outer|over|partitioned_by|primary|qualify|raise|references|regexp|returning
     |revoke|right|rlike|rollback|rollup|select|set|some|table|tablesample|then|to|transaction|true
     |uncache|union|unique|update|using|values|when|where|window|with|xor""",
+    re.VERBOSE,
+)
+_ALSO_RESERVED = re.compile(  # by PostgreSQL or DuckDB
+    """analy[sz]e|anti|array|asof|asymmetric|at|authorization|binary|both|collation|column|concurrently
+    |current_catalog|current_role|current_schema|deferrable|do|freeze|initially|lambda|leading|localtime
+    |localtimestamp|only|overlaps|pivot|placing|positional|semi|session_user|show|similar|summarize
+    |symmetric|system_user|trailing|unpivot|user|variadic|verbose""",
     re.VERBOSE,
 )
 
@@ -60,9 +77,12 @@ def quote_name(name: str, dialect: str) -> str:
     return quote(name, "`" if dialect == SQLITE else '"')
 
 
-def spell_name(name: str) -> str:
-    """For a name that is folded already."""
-    return name if name.isascii() and name.isidentifier() and not _RESERVED.fullmatch(name) else quote(name)
+def spell_name(name: str, dialect: str = SQLITE) -> str:
+    """For a name that is folded already, unless its capitals matter."""
+    is_plain = name.isascii() and name.isidentifier() and not _RESERVED.fullmatch(name)
+    if dialect != SQLITE:
+        is_plain = is_plain and name == name.lower() and not _ALSO_RESERVED.fullmatch(name)
+    return name if is_plain else quote_name(name, dialect)
 
 
 def split_text(text: str) -> list[str]:
@@ -85,15 +105,18 @@ def _visible(pieces: Iterable[str]) -> list[str]:
     return [f"<U+{ord(piece):04X}>" if piece.isspace() else piece for piece in pieces if piece]
 
 
-def lexemes(program: str) -> list[str]:
+def lexemes(program: str, dialect: str = SQLITE) -> list[str]:
     """The words, signs and whole strings of a text, without comments, in lower case outside strings."""
+    if dialect != SQLITE:
+        return [text for text, _ in placed_lexemes(program, dialect)]
     return [text if text[0] in QUOTES else fold(text) for text in _LEXEME.findall(program) if text]
 
 
-def placed_lexemes(program: str) -> list[tuple[str, int]]:
+def placed_lexemes(program: str, dialect: str) -> list[tuple[str, int]]:
     """Each lexeme, and where in the text it ends."""
-    ends = [found.end() for found in _LEXEME.finditer(program) if found[1]]
-    return list(zip(lexemes(program), ends, strict=True))
+    found = (_LEXEME if dialect == SQLITE else _STANDARD_LEXEME).finditer(program)
+    placed = ((each[1], each.end()) for each in found if each[1])
+    return [(text if _STRING.match(text) else fold(text), end) for text, end in placed]
 
 
 def check_start(words: Sequence[str], dialect: str) -> None:
@@ -105,9 +128,9 @@ def check_start(words: Sequence[str], dialect: str) -> None:
         raise ProgramError("it is not a query")
 
 
-def split(program: str) -> list[str]:
+def split(program: str, dialect: str = SQLITE) -> list[str]:
     tokens = []
-    for text in lexemes(program):
+    for text in lexemes(program, dialect):
         if text[0] in QUOTES:
             tokens += [text[0], *_visible(_PIECE[text[0]].findall(text, 1))]
         else:

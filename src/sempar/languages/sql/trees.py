@@ -7,7 +7,7 @@ from sqlglot import exp
 from sempar.errors import ProgramError
 from sempar.grammar import Tree, Value
 from sempar.languages.sql.dialect import is_function
-from sempar.languages.sql.grammar import OPERATORS
+from sempar.languages.sql.grammar import KEYWORD, OPERATORS
 from sempar.languages.sql.superlatives import abbreviate
 from sempar.languages.sql.tokens import NUMBER, fold, split_text
 
@@ -24,6 +24,7 @@ _BINARY: dict[type[exp.Expr], str] = {
     exp.NullSafeEQ: "Is",
     exp.NullSafeNEQ: "IsNot",
     exp.Like: "Like",
+    exp.ILike: "ILike",
     exp.Glob: "Glob",
     exp.Match: "Match",
     exp.BitwiseAnd: "BitAnd",
@@ -39,9 +40,10 @@ _BINARY: dict[type[exp.Expr], str] = {
     exp.JSONExtract: "Json",
     exp.JSONExtractScalar: "JsonValue",
 }
-_NEGATED = {"Is": "IsNot"} | {name: "Not" + name for name in ("In", "InList", "Between", "Like")}
+_NEGATED = {"Is": "IsNot"} | {name: "Not" + name for name in ("In", "InList", "Between", "Like", "ILike")}
 _COLLATIONS = {"binary": "Binary", "nocase": "NoCase", "rtrim": "RTrim"}
 _AGGREGATES = ("count", "sum", "avg", "min", "max")
+_SHORTER = {"AscendingNullsLast": "NullsLast", "DescendingNullsFirst": "NullsFirst"}
 _ENDINGS = ("order", "limit", "offset")
 
 
@@ -64,7 +66,7 @@ def _compound(query: exp.SetOperation) -> Tree:
     operations = []
     while isinstance(first, exp.SetOperation):
         name = type(first).__name__ + ("" if first.args.get("distinct") else "All")
-        operations.append(_tree(name, _select(first.expression)))
+        operations.append(_tree(name, _select(first.expression.unnest())))
         first = first.this.unnest()  # sqlglot adds parentheses to show that SQLite groups from the left
     return _tree("Compound", _select(first), reversed(operations), _endings(query))
 
@@ -114,12 +116,21 @@ def _count(node: exp.Expr) -> tuple[Value, ...]:
 
 def _order(term: exp.Expr) -> Tree:
     nulls_first = term.args.get("nulls_first")
+    if (says_nulls := term.meta.get("says_nulls")) is not None:  # Here the default is not SQLite's.
+        way = "Descending" if term.args.get("desc") else "Ascending"
+        name = way + ("NullsFirst" if nulls_first else "NullsLast") if says_nulls else way
+        return _tree(_SHORTER.get(name, name), _expr(term.this))
     if term.args.get("desc"):
         return _tree("NullsFirst" if nulls_first else "Descending", _expr(term.this))
     return _tree("Ascending" if nulls_first else "NullsLast", _expr(term.this))
 
 
 def _source(source: exp.Expr) -> Tree:
+    if isinstance(source, exp.Table) and source.db and isinstance(source.this, exp.Identifier):
+        _check_parts(source, "this", "alias", "db")
+        return _tree("InSchema", source.db, source.name, source.alias or None)
+    if not isinstance(source, exp.Table | exp.Subquery):
+        raise _outside(source.key.upper())
     _check_parts(source, "this", "alias")
     match source.this:
         case exp.Identifier() if source.alias:
@@ -197,6 +208,13 @@ def _expr(node: exp.Expr) -> Tree:
             return _negated(tree) if like.args.get("negate") else tree
         case exp.Collate() if fold(node.expression.name) in _COLLATIONS:
             return _tree("Collate", _expr(node.this), _tree(_COLLATIONS[fold(node.expression.name)]))
+        case exp.Cast() if "type" in node.meta:
+            return _tree("CastTo", _expr(node.this), _keyword(node.meta["type"]))
+        case exp.Extract():
+            return _tree("Extract", _keyword(fold(node.name)), _expr(node.expression))
+        case exp.Interval(this=exp.Literal(), unit=exp.Var() | None) if not (node.unit and " " in node.name):
+            length = f"{node.name} {node.text('unit').lower()}".strip()
+            return _tree("Interval", _tree("String", split_text(length)))
         case exp.Cast():
             return _tree("Cast", _expr(node.this), _tree(node.to.args["kind"].title()))
         case exp.Case():
@@ -216,6 +234,12 @@ def _operand(node: exp.Expr, least: int) -> Tree:
     if operator and operator.level < least and not isinstance(node, exp.Paren):
         raise _outside("a chain of comparisons without parentheses")
     return tree
+
+
+def _keyword(text: str) -> str:
+    if not KEYWORD.fullmatch(text):
+        raise _outside(f"`{text[:40]}`")
+    return text
 
 
 def _optional(node: exp.Expr | None) -> Tree | None:
@@ -288,7 +312,7 @@ def _check_parts(node: exp.Expr, *known: str) -> None:
 
 
 def _outside(what: str) -> ProgramError:
-    return ProgramError(f"SQLite takes it, but the parser's grammar has no place for {what}")
+    return ProgramError(f"the database may take it, but the parser's grammar has no place for {what}")
 
 
 def _tree(constructor: str, *fields: Value | Iterable[Value] | None) -> Tree:

@@ -57,16 +57,16 @@ class _Question:
 
     def measure(self, program: str) -> _Row:
         try:
-            binding = Binding(program, self.contents.schema)
+            binding = Binding(program, self.contents.schema, self.contents.dialect)
         except ProgramError:
             return _Row(unknown_names=1)
         query = binding.query
         return _Row(
             unknown_names=len(binding.unknown),
             unknown_values=sum(
-                not self.contents.holds(column, value, "LIKE" if isinstance(condition, exp.Like) else "=")
+                not self.contents.holds(column, value, condition.key if "like" in condition.key else "=")
                 for condition, column, value in binding.filters
-                if isinstance(condition, exp.EQ | exp.NEQ | exp.In | exp.Like)
+                if isinstance(condition, exp.EQ | exp.NEQ | exp.In | exp.Like | exp.ILike)
             ),
             missed=self._missed(binding),
             unasked=self._unasked(binding),
