@@ -19,7 +19,7 @@ def trees(type_name, depth):
 
     def tree(rule):
         fields = (
-            st.lists(trees(field.type, depth - 1), min_size=1, max_size=2 if field.metadatainality else 1)
+            st.lists(trees(field.type, depth - 1), min_size=1, max_size=2 if field.cardinality else 1)
             for field in rule.fields
         )
         return st.tuples(*fields).map(lambda values: Tree(rule.name, tuple(map(tuple, values))))

@@ -58,15 +58,13 @@ def random_tree(language, utterance, rng):
         most = 2 if depth < 3 else 0
         counts = {"": (1, 1), "?": (0, min(most, 1)), "*": (0, most), "+": (1, max(most, 1))}
         fields = [
-            tuple(value(field.type, depth + 1) for _ in range(rng.randint(*counts[field.metadatainality])))
+            tuple(value(field.type, depth + 1) for _ in range(rng.randint(*counts[field.cardinality])))
             for field in rule.fields
         ]
         return Tree(rule.name, tuple(fields))
 
     def nesting(rule):
-        return sum(
-            field.type in grammar.types and field.metadatainality in ("", "+") for field in rule.fields
-        )
+        return sum(field.type in grammar.types and field.cardinality in ("", "+") for field in rule.fields)
 
     return value(grammar.root, 0)
 
