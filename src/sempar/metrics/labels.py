@@ -37,4 +37,4 @@ class Labels(Metric):
                 raise SemparError(f'{where}: "correct" must be true or false, not {str(label)[:40]!r}')
         compared = self.by_reference.statistics(candidates)[:, 0] if None in labels else labels
         right = [other if label is None else label for label, other in zip(labels, compared, strict=True)]
-        return np.column_stack([right, np.ones(len(right))])
+        return np.column_stack([np.array(right), np.ones(len(right))])

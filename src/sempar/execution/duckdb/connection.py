@@ -15,7 +15,7 @@ from typing import Any
 import duckdb
 
 _IDLE_SECONDS = 0.2
-_CONFIGURATION = {
+_CONFIGURATION: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
+from typing import Any
 
 import psycopg
 from psycopg import errors
@@ -75,17 +76,17 @@ class Connection:
 
     def __init__(self, place: str, limits: SimpleNamespace) -> None:
         self._seconds = limits.seconds
+        self._settings: dict[str, Any]
         try:
             self._settings = {"connect_timeout": 10, "application_name": "sempar"} | conninfo_to_dict(place)
         except (psycopg.Error, ValueError):  # The message would quote the URL.
             raise ConnectionError("its URL is malformed; within a part, write % as %25") from None
+        self._settings["client_encoding"] = "utf8"
         self._connect()
 
     def _connect(self) -> None:
         try:
-            self._connection = psycopg.connect(
-                autocommit=True, prepare_threshold=None, **self._settings | {"client_encoding": "utf8"}
-            )
+            self._connection = psycopg.connect(autocommit=True, prepare_threshold=None, **self._settings)
         except psycopg.Error as error:
             raise ConnectionError(_summary(error)) from None
         set_json_loads(_tidy, self._connection)

@@ -59,6 +59,7 @@ class Worker:
         self.open: OrderedDict[str, tuple[Connection, tuple, bytes]] = OrderedDict()
 
     def serve(self) -> None:
+        reply: tuple[Any, str | None]
         with suppress(EOFError):
             while True:
                 place, method, *arguments = marshal.load(sys.stdin.buffer)

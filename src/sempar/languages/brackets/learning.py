@@ -24,11 +24,11 @@ class Seen(NamedTuple):
 
 
 class _Place(NamedTuple):
-    """Where some items were seen. Of a list, `index` is None."""
+    """Where some items were seen. Of a list, `position` is None."""
 
     label: Label | None
     size: int | None = None
-    index: int | None = None
+    position: int | None = None
 
 
 def learn_heads(programs: Sequence[Seen]) -> Heads:
@@ -77,7 +77,7 @@ def learn_rules(
     forms = _by_label(Seen(root, utterance) for root, utterance in roots if isinstance(root, Form))
     sizes = {label: {len(form.items) for form, _ in seen} for label, seen in forms.items()}
     has_lists = unordered or any(len(each) > 2 for each in sizes.values())
-    families = defaultdict(list)
+    families: dict[Hashable, list[Form]] = defaultdict(list)
     for label, seen in forms.items():
         families[_family(label)] += [form for form, _ in seen]
     listed = {family for family, members in families.items() if _is_list(members, has_lists)}
@@ -176,7 +176,7 @@ class _Writer:
         return named, self.builder.grammar(root)
 
     def _field(self, part: Part, place: _Place) -> Field:
-        name = _head(place) + (f"_{place.index}" if place.index else "")
+        name = _head(place) + (f"_{place.position}" if place.position else "")
         if part.kind == "value":
             return Field(self._primitive(part, place), "", name)
         may_be_empty = place.label is not None and place.label[1] in CLOSERS

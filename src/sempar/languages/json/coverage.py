@@ -53,8 +53,8 @@ def _shown(value: Any, path: tuple[str, ...]) -> Iterator[Part]:
 
 
 def _offered(schema: Schema) -> Iterator[tuple[tuple[str, ...], Case, str | None]]:
-    roots = [((name,), schema.arguments(name)) for name in schema.tools] or [((), schema.root)]
-    pending = [(path, part, 0) for path, part in reversed(roots)]
+    roots: list[tuple[tuple[str, ...], Any]] = [((name,), schema.arguments(name)) for name in schema.tools]
+    pending = [(path, part, 0) for path, part in reversed(roots or [((), schema.root)])]
     while pending:
         path, part, depth = pending.pop()
         for case in cases_of(part, schema.root):
@@ -63,4 +63,4 @@ def _offered(schema: Schema) -> Iterator[tuple[tuple[str, ...], Case, str | None
             if depth < _MAX_DEPTH:
                 inner = [((*path, key), each) for key, each in case.get("properties", {}).items()]
                 inner += [(path, case["items"])] if "items" in case else []
-                pending += [(*each, depth + 1) for each in reversed(inner)]
+                pending += [(place, each, depth + 1) for place, each in reversed(inner)]

@@ -99,7 +99,8 @@ def ignored_keywords(root: Any) -> list[str]:
             regex.compile(schema.get("pattern", ""))
             list(map(re.compile, schema.get("patternProperties", ())))
         except (regex.error, re.error) as error:
-            raise SemparError(f"the pattern {error.pattern!r} cannot be read: {error.msg}") from None
+            pattern, cause = vars(error)["pattern"], vars(error)["msg"]
+            raise SemparError(f"the pattern {pattern!r} cannot be read: {cause}") from None
         ignored += [key for key in schema if key not in _KNOWN and not key.startswith("x-")]
         if "format" in schema and schema["format"] not in Draft202012Validator.FORMAT_CHECKER.checkers:
             ignored.append(f'"format": "{schema["format"]}"')

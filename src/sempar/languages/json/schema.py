@@ -129,7 +129,7 @@ def _checked(schema: Any, base: str, subject: str) -> dict[str, Any]:
         raise SemparError("it is neither a JSON Schema nor a list of tools")
     modern: dict[str, Any] = modernised(schema, base)
     try:
-        Draft202012Validator.check_schema(modern, format_checker=None)
+        Draft202012Validator.check_schema(modern, format_checker=None)  # type: ignore[arg-type]
     except SchemaError as error:
         place = ".".join(map(str, error.absolute_path))
         raise SemparError(f"{subject} is not a valid JSON Schema: {place}: {error.message[:300]}") from None

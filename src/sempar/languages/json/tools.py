@@ -44,7 +44,7 @@ def _tool(described: Any, number: int) -> Tool:
         case {"type": str(kind)} if kind not in ("function", "custom"):
             raise SemparError(f"tool {number} is of the type {kind}, and only functions can be called")
         case {"name": str(name)} if name:
-            parameters = next((described[key] for key in _PARAMETERS if described.get(key)), {})
+            parameters: Any = next((described[key] for key in _PARAMETERS if described.get(key)), {})
             if not isinstance(parameters, Mapping):
                 raise SemparError(f"the parameters of {name} are not a JSON Schema")
             return Tool(name, str(described.get("description") or ""), parameters)
