@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+FLOOR_TESTS ?= tests/cli tests/compatibility tests/experiments tests/data/test_pairs.py tests/nn/test_pretrained.py
 
-.PHONY: demo test tutorials lint
+.PHONY: demo test tutorials lint floors
 
 demo: $(VENV)/core
 	$(BIN)/sempar demo
@@ -19,6 +20,20 @@ lint: $(VENV)/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The tests that lean most on libraries, with the lowest version of each that pyproject.toml allows.
+floors: $(VENV)/floors/ready
+	$(VENV)/floors/bin/python -m pytest -q -m "not tutorial" $(FLOOR_TESTS)
+
+# It sees the other environment too, and takes torch and the test tools from there.
+$(VENV)/floors/ready: $(VENV)/dev .ci/floors.py
+	$(BIN)/python -m venv --clear --without-pip $(@D)
+	$(BIN)/python -c 'import site; print(f"import site; site.addsitedir({site.getsitepackages()[0]!r})")' \
+		> "$$($(@D)/bin/python -c 'import site; print(site.getsitepackages()[0])')/outer.pth"
+	$(BIN)/python .ci/floors.py > $(@D)/requirements.txt
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --no-warn-conflicts \
+		--only-binary :all: -r $(@D)/requirements.txt
+	touch $@
 
 $(VENV)/core: pyproject.toml constraints.txt
 	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("sempar needs Python 3.11 or later: make PYTHON=python3.11")'

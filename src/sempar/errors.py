@@ -9,5 +9,10 @@ class ProgramError(SemparError):
     """A text that is not a program of its language, or a tree that cannot be written as one."""
 
 
+def plain(text: str) -> str:
+    """With control codes escaped, so that a terminal shows users' text and does not obey it."""
+    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
+
+
 class DatabaseError(SemparError):
     """A database that cannot be read just now, as when it is locked or gone. No program is to blame."""

@@ -1,10 +1,13 @@
+import errno
 import io
 import json
 import logging
+import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -97,7 +100,7 @@ def test_check_names_the_line_that_does_not_parse(run, tmp_path):
     ("command", "message"),
     [
         ("train missing.tsv --out m --language text", "missing.tsv: no such file"),
-        ("train pairs.tsv --out m", "--language"),
+        ("tune pairs.tsv --out m", "--language"),
         ("train pairs.tsv --out m --language cobol", "unknown language"),
         ("train pairs.tsv --out m --language text --set epochs", "KEY=VALUE"),
         ("train pairs.tsv --out pairs.tsv --language text", "it is a file"),
@@ -116,8 +119,62 @@ def test_bad_input_gets_one_message_and_leaves_nothing(run, pairs_file, command,
 
 def test_flags_for_pairs_never_turn_candidate_lists_into_pairs(run, toy_folder, tmp_path):
     (tmp_path / "lists.jsonl").write_text('{"utterance": "a", "reference": "b", "candidates": ["b"]}\n')
-    status, _, error = run("evaluate", "lists.jsonl", "--model", toy_folder, "--encoding", "utf-8")
+    status, _, error = run("evaluate", "lists.jsonl", "--model", toy_folder, "--program-column", "2")
     assert status == 2 and "candidate lists" in error
+
+
+@pytest.mark.parametrize(
+    ("command", "content"),
+    [
+        ("evaluate file --language text --json", "{record}"),
+        ("tune file --language text --out tuned", "{record}"),
+        ("rerank {model} file", "{record}"),
+        ("parse {model} --input file", "the area of Öland"),
+        ("execute --language sql --database empty.sqlite --input file", "SELECT 'Öland'"),
+        ("convert file --format moses --utterances file", "0 ||| Öland ||| ||| -1"),
+    ],
+)
+def test_every_file_is_read_in_the_encoding_that_is_named(run, toy_folder, tmp_path, command, content):
+    record = '{"utterance": "Öland", "reference": "a", "candidates": ["a"]}'
+    (tmp_path / "empty.sqlite").touch()
+    arguments, results = command.format(model=toy_folder).split(), []
+    for encoding in ("utf-8", "utf-16"):
+        (tmp_path / "file").write_text(content.format(record=record) + "\r\n", encoding)
+        results.append(run(*arguments, "--encoding", encoding)[:2])
+    assert results[0] == results[1] and results[0][0] == 0
+    status, _, error = run(*arguments)
+    assert status == 2 and "--encoding utf-16" in error
+
+
+def test_utf8_that_is_read_as_something_else_gets_a_warning(run, tmp_path, caplog):
+    (tmp_path / "pairs.tsv").write_text("où\t(a b)\ntwo\t(a c)\n", "utf-8")
+    run("check", "pairs.tsv", "--language", "lambda", "--encoding", "cp1252")
+    assert "it looks like UTF-8" in caplog.text
+
+
+def test_no_message_holds_a_control_code(run, toy_folder):
+    record = {"utterance": "a", "candidates": [{"program": "b", "features": {"\x1b[31m": "x"}}]}
+    _, _, error = run("rerank", toy_folder, "-", stdin=json.dumps(record))
+    assert "\\x1b[31m" in error and "\x1b" not in error
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
+def test_a_full_disk_is_named(tmp_path):
+    with Path("/dev/full").open("w") as full:
+        ended = subprocess.run(
+            [sys.executable, "-m", "sempar", "recipe"], stdout=full, stderr=subprocess.PIPE
+        )
+    assert (ended.returncode, ended.stderr) == (2, b"error: standard output: No space left on device\n")
+
+
+def test_a_model_that_does_not_fit_on_the_disk_is_named(run, tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fail)
+    status, _, error = run("tune", "-", "--language", "text", "--out", "picker")
+    assert status == 2 and error.endswith("error: picker: No space left on device\n")
+    assert not (tmp_path / "picker").exists()
 
 
 def test_plain_commands_start_without_torch():

@@ -12,9 +12,11 @@ import pytest
 
 import sempar
 from sempar.experiments import reproduction
+from sempar.experiments.cluster import run_on
 from sempar.experiments.table import published_rows, tabulate
 from sempar.languages import get_language
 from sempar.metrics import get_metric
+from sempar.training.jobs import Job
 
 TEST = [
     ("what is the area of kent", "( area kent )"),
@@ -136,6 +138,24 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(experiment, table, t
         )
     assert killed
     assert found == table
+
+
+def test_a_scheduler_that_dies_is_an_error_and_no_result():
+    import dask
+    from distributed import LocalCluster
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with LocalCluster(n_workers=0, processes=False, protocol="tcp", **local) as cluster:
+
+        def close_once_it_has_the_job():
+            while not cluster.scheduler.tasks:
+                time.sleep(0.02)
+            cluster.sync(cluster.scheduler.close)
+
+        threading.Thread(target=close_once_it_has_the_job, daemon=True).start()
+        hasty = dask.config.set({"distributed.comm.timeouts.connect": "3s"})
+        with hasty, pytest.raises(sempar.SemparError, match=cluster.scheduler_address):
+            run_on(cluster.scheduler_address, [Job(abs, -1)])
 
 
 def test_a_scheduler_that_does_not_answer_is_named(experiment, tmp_path):

@@ -1,5 +1,6 @@
 """The command line. Each command calls the Python API and presents its result."""
 
+import errno
 import logging
 import os
 import sys
@@ -8,7 +9,7 @@ from collections import deque
 import typer
 
 from sempar.cli import datasets, experiments, parsing, recipes, serving, training
-from sempar.errors import SemparError
+from sempar.errors import SemparError, plain
 
 app = typer.Typer(
     help="Turn natural language into programs, and pick the right one out of many candidates.",
@@ -45,6 +46,7 @@ class _Once(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if new := (message := record.getMessage()) not in self._said:
             self._said.append(message)
+        record.msg, record.args = plain(message), ()
         return new
 
 
@@ -56,15 +58,29 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="sempar")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as `head` expects: no complaint
+        try:
+            app(prog_name="sempar")
+        finally:
+            _flush()
+    except BrokenPipeError:  # as `head` expects: no complaint
         sys.exit(1)
     except (SemparError, OSError) as error:
-        cause = (
-            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
-        )
-        print(f"error: {cause}", file=sys.stderr)
+        print(f"error: {plain(_cause(error))}", file=sys.stderr)
         sys.exit(2)
     finally:
         log.removeFilter(once)
+
+
+def _flush() -> None:
+    """Results that cannot be written are dropped, or Python would fail on them again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and (error.filename or error.errno in (errno.ENOSPC, errno.EDQUOT)):
+        return f"{error.filename or 'standard output'}: {error.strerror}"  # every other write names its file
+    return str(error)

@@ -121,10 +121,23 @@ def convert(
     ] = None,
     references: Annotated[Path | None, Option(help="The right programs, likewise.")] = None,
     n: Annotated[int | None, Option("--n", "-n", help="For opennmt: the candidates for each input.")] = None,
+    language: Annotated[
+        str | None, Option(help="The programs' language, which helps to find them in replies.")
+    ] = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Turn an n-best file into candidate lists, as JSON Lines."""
     from sempar.data import nbest
     from sempar.data.candidates import to_line
+    from sempar.languages import get_language
 
-    for listed in nbest.convert(file, format, utterances=utterances, references=references, n=n):
+    for listed in nbest.convert(
+        file,
+        format,
+        utterances=utterances,
+        references=references,
+        n=n,
+        language=get_language(language) if language else None,
+        encoding=encoding,
+    ):
         print(to_line(listed))

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from sempar.errors import plain
 from sempar.execution import Result
 from sempar.metrics.evaluation import Evaluation
 from sempar.records import CandidateList
@@ -14,10 +15,6 @@ from sempar.records import CandidateList
 _COLUMNS_SHOWN = 5
 _ROWS_SHOWN = 20
 _PIPE_WIDTH = 200
-
-
-def plain(text: str) -> str:
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], words: Sequence[int] = (0,)) -> None:

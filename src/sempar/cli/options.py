@@ -35,7 +35,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Threshold = Annotated[float | None, Option(help="Abstain when the confidence is below this probability.")]
 UtteranceColumn = Annotated[str | None, Option(help="The column of utterances, if it is ambiguous.")]
 ProgramColumn = Annotated[str | None, Option(help="The column of programs, if it is ambiguous.")]
-Encoding = Annotated[str | None, Option(help="The encoding of a file of pairs, if it is not UTF-8.")]
+Encoding = Annotated[str | None, Option(help="The encoding of the data files, if it is not UTF-8.")]
 
 
 def settings_of(assignments: list[str] | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -31,6 +31,7 @@ def parse(
         str | None, Option(metavar="NAME", help="Which, in a folder of databases.")
     ] = None,
     as_json: options.Json = False,
+    encoding: options.Encoding = None,
 ) -> None:
     """Parse text, and show the ranked candidates with their features' scores."""
     from sempar.cli.display import show_list, show_result
@@ -39,7 +40,7 @@ def parse(
     from sempar.model.answers import answered
     from sempar.progress import log
 
-    lines = _lines(text, input_file, "TEXT")
+    lines = _lines(text, input_file, "TEXT", encoding)
     requests = (CandidateList(line, (), database=database_name, origin=origin) for origin, line in lines)
     loaded = sempar.load(model, database=database)
     if (benchmark := BENCHMARKS.get(loaded.metadata.benchmark or "")) and benchmark.note:
@@ -67,12 +68,13 @@ def rerank(
     threshold: options.Threshold = None,
     database: options.Database = None,
     schema: options.Schema = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Order each list's candidates best first, and write the lists as JSON Lines."""
-    from sempar.data.candidates import to_line
+    from sempar.data.candidates import CandidateFile, to_line
 
     for listed in sempar.load(model, database=database, schema=schema).rank_all(
-        candidates, threshold=threshold
+        CandidateFile(candidates, encoding), threshold=threshold
     ):
         print(to_line(listed))
 
@@ -95,18 +97,21 @@ def evaluate(
 ) -> None:
     """Score the first, the reranked and the best candidates against the references."""
     from sempar.cli.display import show_evaluation
-    from sempar.data.candidates import holds_candidates
+    from sempar.data.candidates import CandidateFile, holds_candidates
     from sempar.data.dataset import load_dataset
     from sempar.web.report import write_report
 
-    reading = {"utterance_column": utterance_column, "program_column": program_column, "encoding": encoding}
-    if any(reading.values()) and Path(data).is_file() and holds_candidates(data):
-        raise SemparError(
-            f"{data}: it holds candidate lists, and --encoding and the column flags are for pairs"
-        )
+    columns = {"utterance_column": utterance_column, "program_column": program_column}
+    source: Any = data
+    if (encoding or any(columns.values())) and Path(data).is_file() and holds_candidates(data, encoding):
+        if any(columns.values()):
+            raise SemparError(f"{data}: it holds candidate lists, and the column flags are for pairs")
+        source = CandidateFile(data, encoding)
+    elif encoding or any(columns.values()):
+        source = load_dataset(data, encoding=encoding, **columns)
     run = partial(write_report, report) if report else sempar.evaluate
     figures = run(
-        load_dataset(data, **reading) if any(reading.values()) else data,
+        source,
         model,
         language=language,
         unordered=unordered,
@@ -126,13 +131,14 @@ def execute(
     program: Annotated[str | None, Argument(help="The program to run.")] = None,
     input_file: Input = None,
     as_json: options.Json = False,
+    encoding: options.Encoding = None,
 ) -> None:
     """Run programs on a database, read-only and within limits."""
     from sempar.cli.display import show_result
     from sempar.execution import get_executor
     from sempar.model.answers import result_record
 
-    lines = _lines(program, input_file, "PROGRAM")
+    lines = _lines(program, input_file, "PROGRAM", encoding)
     executor = get_executor(language.lower(), database)
     for number, (_, line) in enumerate(lines):
         result = executor.run(line)
@@ -143,7 +149,9 @@ def execute(
             show_result(result, limit=None)
 
 
-def _lines(text: str | None, input_file: str | None, name: str) -> Iterable[tuple[str, str]]:
+def _lines(
+    text: str | None, input_file: str | None, name: str, encoding: str | None = None
+) -> Iterable[tuple[str, str]]:
     """Each line's origin and text: from the argument, the file, or else a pipe."""
     from sempar.data.text import read_lines
 
@@ -153,4 +161,4 @@ def _lines(text: str | None, input_file: str | None, name: str) -> Iterable[tupl
         return [(name, text)]
     if input_file is None and sys.stdin.isatty():
         raise SemparError(f"give {name}, or --input FILE")
-    return read_lines(input_file or "-")
+    return read_lines(input_file or "-", encoding)

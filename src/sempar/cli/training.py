@@ -80,12 +80,15 @@ def tune(
     encoding: options.Encoding = None,
 ) -> None:
     """Learn to rerank anyone's candidate lists."""
+    from sempar.data.candidates import CandidateFile, holds_candidates
     from sempar.data.dataset import load_dataset
 
     reading = {"utterance_column": utterance_column, "program_column": program_column, "encoding": encoding}
+    # Pairs from a spreadsheet often go with lists from a program, which are UTF-8 all the same.
+    lists = CandidateFile(candidates, None if pairs and holds_candidates(candidates) else encoding)
     with _checkpoints(out) as checkpoints:
         model = sempar.tune(
-            candidates,
+            lists,
             language=language,
             schema=schema,
             unordered=unordered,

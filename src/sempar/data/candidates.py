@@ -4,11 +4,12 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from typing import Any, cast
 
-from sempar.data.json_text import read_records
+from sempar.data.json_text import cell_text, read_records
 from sempar.data.text import STANDARD_INPUT, read_lines
 from sempar.errors import SemparError
 from sempar.records import Candidate, CandidateList
@@ -27,6 +28,20 @@ def read_candidates(path: str | Path, encoding: str | None = None) -> Iterator[C
     """Streams a file's lists. `-` is standard input."""
     for origin, record in read_records(path, encoding):
         yield from_record(record, origin)
+
+
+@dataclass(frozen=True, slots=True)
+class CandidateFile:
+    """A file's lists, for wherever a path is not enough because it has an encoding."""
+
+    path: str | Path
+    encoding: str | None = None
+
+    def __iter__(self) -> Iterator[CandidateList]:
+        return read_candidates(self.path, self.encoding)
+
+    def __str__(self) -> str:
+        return str(self.path)
 
 
 def holds_candidates(path: str | Path, encoding: str | None = None) -> bool:
@@ -60,7 +75,7 @@ def from_record(record: Any, origin: str = "record") -> CandidateList:
                 _candidate(*each) for each in enumerate(_required(record, "candidates", list), 1)
             ),
             id=identifier if type(identifier) is int else _optional(record, "id", str),
-            reference=_optional(record, "reference", str),
+            reference=_as_text(record.get("reference")) or _optional(record, "reference", str),
             database=_optional(record, "database", str),
             confidence=_number(record.get("confidence"), "confidence"),
             abstain=_optional(record, "abstain", bool),
@@ -96,6 +111,8 @@ def _candidate(number: int, value: Any) -> Candidate:
     if isinstance(value, str):
         return Candidate(value)
     try:
+        if (isinstance(value, list) or _is_call(value)) and (program := _as_text(value)):
+            return Candidate(program)
         if not isinstance(value, dict):
             raise SemparError(f'it must be a string or an object with "program", not {_shown(value)}')
         score = value.get("score")
@@ -105,7 +122,7 @@ def _candidate(number: int, value: Any) -> Candidate:
         named = isinstance(names, list) and names and all(isinstance(name, str) for name in names)
         known = CANDIDATE_KEYS | {"proposed_by"} if named else CANDIDATE_KEYS
         return Candidate(
-            program=_required(value, "program", str),
+            program=_as_text(value.get("program")) or _required(value, "program", str),
             score=IMPOSSIBLE if score == -math.inf else _number(score, "score"),
             features={
                 name: found for name, each in features.items() if (found := _feature(each, name)) is not None
@@ -117,6 +134,19 @@ def _candidate(number: int, value: Any) -> Candidate:
         )
     except SemparError as error:
         raise SemparError(f"candidate {number}: {error}") from None
+
+
+def _is_call(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == {"name", "arguments"}
+
+
+def _as_text(program: Any) -> str | None:
+    """A program that was given as an object, or as a list of them."""
+    objects = program if isinstance(program, list) and program else [program]
+    try:
+        return cell_text(program) if all(isinstance(each, dict) for each in objects) else None
+    except RecursionError:
+        raise SemparError("the program is nested too deeply") from None
 
 
 def _written(candidate: Candidate) -> dict[str, Any]:

@@ -66,6 +66,12 @@ def json_records(text: str, name: str) -> Iterator[tuple[str, Any]]:
         raise SemparError(f"{name}:{line}: not valid JSON: the file ends before its closing ]")
 
 
+def cell_text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None or value != value else str(value)
+
+
 def _check_marks(text: str, origin: str) -> None:
     if len(text) > MAX_MARKS and sum(map(text.count, ",[{")) > MAX_MARKS:
         raise SemparError(

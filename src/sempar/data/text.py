@@ -1,5 +1,6 @@
 """Text files, whole or as numbered lines. The one place where bytes become text."""
 
+import codecs
 import gzip
 import io
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sempar.errors import SemparError
+from sempar.progress import log
 
 MAX_LINE_CHARACTERS = 64 * 2**20
 MAX_FILE_BYTES = 64 * 2**20
@@ -58,6 +60,8 @@ def read_text(path: str | Path, encoding: str | None = None) -> str:
         except UnicodeDecodeError as error:
             raise _not_text(error, name, 1, encoding) from None
     _check_nul(text, name, 1)
+    if encoding and not text.isascii() and _is_misread(data, encoding):
+        log.warning("%s: read as %s, but it looks like UTF-8, so its accents may be garbled", name, encoding)
     text = text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
     return text if not text or text.endswith("\n") else text + "\n"
 
@@ -82,6 +86,14 @@ def _not_text(error: UnicodeDecodeError, name: str, first_line: int, encoding: s
     byte = error.object[error.start]
     advice = "save the file in that encoding" if encoding else _ADVICE
     return SemparError(f"{name}:{line}: not {encoding or 'UTF-8'} text (byte 0x{byte:02x}); {advice}")
+
+
+def _is_misread(data: bytes, encoding: str) -> bool:
+    """Other encodings' accents are almost never valid UTF-8 by chance."""
+    as_utf8 = data.decode("utf-8", "replace")
+    return (
+        not data.isascii() and "\ufffd" not in as_utf8 and not codecs.lookup(encoding).name.startswith("utf")
+    )
 
 
 def _check_nul(text: str, name: str, first_line: int) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from sempar.component import Context
-from sempar.data.candidates import holds_candidates
+from sempar.data.candidates import CandidateFile, holds_candidates
 from sempar.data.dataset import Dataset
+from sempar.data.tables.frames import records_of
 from sempar.errors import SemparError
 from sempar.languages import Language, configured, get_language
 from sempar.languages.detection import implied_language
@@ -72,7 +73,7 @@ class Trial:
         if model is not None and not isinstance(model, Model):
             model = load(model, database=database)
         self.model = model
-        self.name = str(data) if isinstance(data, str | Path) else "data"
+        self.name = str(data) if isinstance(data, str | Path | CandidateFile) else "data"
         self.split: str | None = None
         self.seen = False  # by the model, in training or tuning; known after the run
         if isinstance(source, Dataset):
@@ -163,11 +164,11 @@ def _differs(language: Language, model: Model) -> bool:
 
 
 def _source(data: Any) -> Dataset | Lists:
-    if isinstance(data, Dataset):
+    if isinstance(data, Dataset | CandidateFile):
         return data
     if isinstance(data, str | Path):
         return data if holds_candidates(data) else dataset_of(data)
-    items = list(data)
+    items = list(records_of(data))
     listed = items and (isinstance(items[0], CandidateList) or "candidates" in _keys(items[0]))
     return items if listed else dataset_of(items)
 

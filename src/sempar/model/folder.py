@@ -108,6 +108,9 @@ def write_folder(folder: Path, metadata: Metadata, parts: Mapping[str, Stored]) 
     try:
         _write(draft, metadata, parts)
         draft.rename(folder)
+    except OSError as error:
+        error.filename = str(folder)  # the draft is gone by the time that anyone reads this
+        raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

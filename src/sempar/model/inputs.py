@@ -9,8 +9,12 @@ from typing import Any
 from sempar.component import Context
 from sempar.data.candidates import from_record, read_candidates
 from sempar.data.dataset import Dataset, load_dataset
+from sempar.data.json_text import cell_text
 from sempar.data.lexicon import read_lexicon
+from sempar.data.pairs import pairs_in
 from sempar.data.replies import extracted
+from sempar.data.tables.chats import messages_of
+from sempar.data.tables.frames import records_of
 from sempar.errors import SemparError
 from sempar.execution import get_executor
 from sempar.languages import Language, SchemaSource
@@ -20,11 +24,11 @@ from sempar.records import Candidate, CandidateList, Example, check_utterance
 from sempar.rerank.features import FEATURES
 from sempar.rerank.features.given import PREFIX
 
-Pairs = str | Path | Dataset | Iterable[Example | tuple[str, str]]
-"""A benchmark's name, a file, or (utterance, program) pairs."""
+Pairs = str | Path | Dataset | Iterable[Example | tuple[str, Any] | Mapping[str, Any]]
+"""A benchmark's name, a file, (utterance, program) pairs, or a file's records as dicts or a DataFrame."""
 
 Lists = str | Path | Iterable[CandidateList | Mapping[str, Any]]
-"""A candidate file, or its records."""
+"""A candidate file, or its records, which may be a DataFrame's rows."""
 
 MAX_CANDIDATES = 2_000
 _CHUNK_CANDIDATES = 2_000
@@ -37,7 +41,21 @@ def dataset_of(pairs: Pairs, name: str = "pairs") -> Dataset:
         return pairs
     if isinstance(pairs, str | Path):
         return load_dataset(pairs)
-    return Dataset("", tuple(_example(pair, f"{name}[{index}]") for index, pair in enumerate(pairs)))
+    records = list(records_of(pairs))
+    if all(isinstance(each, dict) or messages_of(each) for each in records) and not all(
+        map(_is_plain, records)
+    ):
+        return Dataset("", tuple(pairs_in(records, name)))
+    return Dataset("", tuple(_example(pair, f"{name}[{index}]") for index, pair in enumerate(records)))
+
+
+def _is_plain(record: Any) -> bool:
+    """Whether it uses sempar's own keys, so that its texts are taken as they stand."""
+    return (
+        isinstance(record, dict)
+        and all(isinstance(record.get(key), str) for key in ("utterance", "program"))
+        and "db_id" not in record
+    )
 
 
 def _example(pair: object, origin: str) -> Example:
@@ -46,6 +64,8 @@ def _example(pair: object, origin: str) -> Example:
             return replace(pair, origin=pair.origin or origin)
         case (str(utterance), str(program)):
             return Example(utterance, program, origin=origin)
+        case (str(utterance), dict() | [dict(), *_] as program):
+            return Example(utterance, cell_text(program), origin=origin)
         case {"utterance": str(utterance), "program": str(program), **rest}:
             return Example(
                 utterance, program, str(rest["database"]) if rest.get("database") else None, origin
@@ -99,7 +119,7 @@ def judge_for(metric: Metric, context: Context) -> Metric:
 
 def lists_of(lists: Lists, context: Context) -> Iterator[CandidateList]:
     """Streams the lists, with each program taken out of its reply, which is kept as `raw`."""
-    records = read_candidates(lists) if isinstance(lists, str | Path) else lists
+    records = read_candidates(lists) if isinstance(lists, str | Path) else records_of(lists)
     for record, origin in zip(records, map("lists[{}]".format, count()), strict=False):
         listed = record if isinstance(record, CandidateList) else from_record(record, origin)
         origin = listed.origin or origin

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sempar.data.json_text import json_records
+from sempar.data.json_text import cell_text, json_records
 from sempar.data.tables.chats import messages_of, turns_of
 from sempar.data.tables.columns import plain_name
-from sempar.data.tables.json_rows import cell_text, unwrapped
+from sempar.data.tables.json_rows import unwrapped
 from sempar.data.text import name_of, read_text
 from sempar.errors import SemparError
 

@@ -1,11 +1,10 @@
 """JSON and JSON Lines: objects under a header made of their keys, arrays as they are, or conversations."""
 
-import json
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-from sempar.data.json_text import json_records
+from sempar.data.json_text import cell_text, json_records
 from sempar.data.tables.chats import chat_pairs, is_chat_log, messages_of
 from sempar.data.tables.columns import Wanted
 from sempar.data.tables.rows import Row, collect
@@ -48,12 +47,6 @@ def unwrapped(found: Records, wanted: Wanted | None = None) -> Iterator[tuple[st
             if (inner := _inner_records(value, origin)) is not None:
                 return ((f"{origin} (record {number})", record) for number, record in enumerate(inner, 1))
     return chain(first, records)
-
-
-def cell_text(value: Any) -> str:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return "" if value is None or value != value else str(value)
 
 
 def _cells(record: Any, origin: str, header: list[str], nested: dict[str, None]) -> list[str]:
