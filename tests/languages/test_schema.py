@@ -86,7 +86,7 @@ def test_a_pydantic_model_is_the_program_and_a_list_of_them_are_tools():
 def test_keys_that_the_schema_allows_but_does_not_list_are_written_only_if_the_pairs_have_some():
     bound, program = JSON.bound_by(LIGHT), '{"room": "hall", "extra": [1]}'
     assert "extra" in actions(taught(bound, [("hall", program)]), program)
-    with pytest.raises(ProgramError, match="grammar lacks"):
+    with pytest.raises(ProgramError, match="no training pair"):
         taught(bound, [("hall", '{"room": "hall"}')]).parse(program)
 
 

@@ -122,6 +122,14 @@ class Language(ABC):
         """Whether `read` gives slots such a name. A parser may copy these but never invent them."""
         return False
 
+    def literals(self, program: str, slots: Slots = NO_SLOTS) -> set[str] | None:
+        """The values that a parser must copy or learn, where quotes alone do not mark them."""
+        return None
+
+    def unshown(self, pairs: Sequence[Example]) -> list[str]:
+        """The parts of a user's schema that none of the pairs shows."""
+        return []
+
     def splicer(self) -> Splicer | None:
         """What recombination needs in order to nest this language's programs, if they can be nested."""
         return None

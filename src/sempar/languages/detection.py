@@ -13,6 +13,8 @@ from sempar.progress import log
 _SAMPLE = 200
 _QUERY = re.compile(r"(?is)(?:\s|--[^\n]*+|/\*.*?\*/)*+(?:select|with|\([\s(]*+select\b.*\bfrom)\b")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+# One form or several side by side, or a sentence with slots marked in it. A query or a command is neither.
+_FORMS = re.compile(r"(?s)\s*+[^\s(\[{]*+\s*+[(\[{].*[)\]}][\s;.]*+\Z|.*?\[[\w.-]++ ?:")
 _PLAIN_VALUES = (ast.Name, ast.Constant, ast.Load, ast.List, ast.Tuple, ast.Dict, ast.UnaryOp, ast.USub)
 _CALLS = (ast.Module, ast.Expr, ast.Call, ast.keyword, *_PLAIN_VALUES)
 
@@ -49,8 +51,10 @@ _SIGNS: dict[str, tuple[Callable[[str], object], float]] = {
     "lambda": (_binds_a_variable, 0.3),
     "prolog": (_repeats_a_variable, 0.5),
     "python": (_is_more_than_calls, 0.25),
-    "brackets": (re.compile(r"[(\[]").search, 0.5),
+    "brackets": (_FORMS.match, 0.5),
 }
+# What is valid JSON or SQL is seldom so by chance, and the rest would pass unnoticed as brackets.
+_MAY_BE_BROKEN = {"json": 0.3, "sql": 0.3}
 
 
 def choose_language(
@@ -73,12 +77,12 @@ def implied_language(schema: SchemaSource | None, unordered: bool) -> str | None
 
 
 def detect_language(programs: Sequence[str]) -> str | None:
-    """The first language that fits. One program in ten may be broken."""
+    """The first language that fits."""
     drawn = random.Random(0).sample(programs, min(len(programs), _SAMPLE))
     sample = [program[: MAX_PROGRAM_CHARACTERS + 1] for program in drawn]
     for name, (sign, share) in _SIGNS.items():
         if sample and sum(bool(sign(program)) for program in sample) >= share * len(sample):
             broken = len(sample) - sum(map(get_language(name).is_valid, sample))
-            if broken <= max(len(sample) // 10, len(sample) > 2):
+            if broken <= max(_MAY_BE_BROKEN.get(name, 0.1) * len(sample), len(sample) > 2):
                 return name
     return None

@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from sempar.errors import ProgramError
@@ -13,6 +14,10 @@ from sempar.records import Example
 
 NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]{1,100})?(?:[eE][-+]?[0-9]{1,2})?")
 WHOLE = "Program"
+
+
+class UntaughtError(ProgramError):
+    """A valid program that the learned grammar cannot write."""
 
 
 class Learned(Language):
@@ -58,11 +63,19 @@ class Learned(Language):
             return False
         return True
 
+    def literals(self, program: str, slots: Slots = NO_SLOTS) -> set[str]:
+        return set(_leaves(self.parse(program, slots)))
+
     def _values(self, pairs: Sequence[Example]) -> Iterator[tuple[Example, Any]]:
         """Of the valid programs."""
         for pair in pairs:
             with suppress(ProgramError):
                 yield pair, self.value(pair.program)
+
+
+def _leaves(tree: Tree) -> Iterator[str]:
+    for value in chain.from_iterable(tree.fields):
+        yield from _leaves(value) if isinstance(value, Tree) else [value]
 
 
 def is_said(value: str, utterance: str) -> bool:

@@ -24,14 +24,23 @@ _KEYS = {
     "square": "(?!)",
     "call": rf"""{_NAME}\s*+(?:=(?![=>~])|:(?=[\s"'\[{{]))|["']{_NAME}["']\s*+:""",
 }
+_SUBSCRIPT = r"(?:\[(?:[\w,]|\[[\w,]++\])++\])?"  # as in the type List[Event]
 _LEXEMES = {
     notation: re.compile(
-        rf"(?P<key>{_KEYS[notation]})|(?P<string>{_STRING})|(?P<mark>[{marks}])|(?P<word>[^\s{marks}]+)",
+        rf"(?P<key>{_KEYS[notation]}) | (?P<string>{_STRING}) | (?P<mark>[{marks}])"
+        rf"| (?P<word>[^\s{marks}]++{_SUBSCRIPT if notation == 'round' else ''})",
         re.VERBOSE | re.DOTALL,
     )
     for notation, marks in _MARKS.items()
 }
-_CALL = re.compile(r"\s*+(?:[^\s()\[\]][^()\[\]]*+\(|\[\s*+[^\s()\[\]]++\s*+\(|[(\[]\s*+[^\s()\[\],]++,|\{)")
+_CALL = re.compile(
+    r"""\s*+(?: [^\s()\[\]{] [^()\[\]{]*+ (?: [({] | (?<=[A-Za-z0-9_])\[ )  # f(a), f { a } or f[a]
+              | \[ \s*+ [^\s()\[\]]++ \s*+ \(                               # [f(a), g(b)]
+              | [(\[] \s*+ [^\s()\[\],]++ ,                                 # (a, b)
+              | \{ )""",
+    re.VERBOSE,
+)
+_NUMERAL = re.compile(r"[-+]?[\d.]*\d")
 _SQUARE = re.compile(r"[^(]*?\[")
 
 
@@ -139,7 +148,7 @@ class _Reader:
         if text and not head:
             return text
         bracket = self.rest.pop()[0]
-        if not self.calls and self._next("word"):
+        if not self.calls and (word := self._next("word")) and not _NUMERAL.fullmatch(word):
             head = self.rest.pop()[0]
             if bracket == "[" and self._next("word") == ":":
                 head += " " + self.rest.pop()[0]

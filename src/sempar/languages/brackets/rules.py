@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree, Value
 from sempar.languages.brackets.forms import Form, Item, Text
+from sempar.languages.learned import UntaughtError
 
 Label = tuple[str, str]
 """A form's head and bracket."""
@@ -74,7 +74,7 @@ class Rules:
                 open_parts = (each for each in zip(parts, items, strict=True) if each[0].kind != "fixed")
                 return Tree(name, tuple((self._value(*each, next(types)),) for each in open_parts))
         shown = item.head or item.bracket or "a form" if isinstance(item, Form) else item.text
-        raise ProgramError(f"no training pair has `{shown}` in such a place, or with such parts")
+        raise UntaughtError(f"no training pair has `{shown}` in such a place, or with such parts")
 
     def _value(self, part: Part, item: Item, type_name: str) -> Value:
         return item.text if part.kind == "value" and isinstance(item, Text) else self.tree(item, type_name)

@@ -11,6 +11,12 @@ Spacing = Mapping[str, bool]
 """Whether a space stands between two kinds of piece, as in {"( word": False}."""
 
 _BRACKETS = dict.fromkeys(CLOSERS, "(") | dict.fromkeys(CLOSERS.values(), ")")
+_PREFIXES = {"#", "^", "'", "`", "@", "$"}  # Some stand right before a bracket, as in #(1 2).
+_WORDS = {"word", *_PREFIXES}
+
+
+def _kind(text: str) -> str:
+    return text if text in _PREFIXES else "word"
 
 
 def learn_spacing(programs: Iterable[str]) -> Spacing:
@@ -24,7 +30,7 @@ def learn_spacing(programs: Iterable[str]) -> Spacing:
                     (found[0][-1], found.end() - 1, found.end()),
                 ]
             else:
-                kind = _BRACKETS.get(found[0], ",") if found.lastgroup == "mark" else "word"
+                kind = _BRACKETS.get(found[0], ",") if found.lastgroup == "mark" else _kind(found[0])
                 pieces.append((kind, *found.span()))
         for (left, _, end), (right, start, _) in pairwise(pieces):
             gaps[f"{left} {right}"].append(start > end)
@@ -36,8 +42,8 @@ def write(program: Program, spacing: Spacing) -> str:
     pieces = list(_pieces(program.form, calls))
     text = [pieces[0][1]] if pieces else []
     for (left, _), (right, piece) in pairwise(pieces):
-        usual = left not in "(=" and right not in "),=:" and not (calls and (left, right) == ("word", "("))
-        spaced = left == right == "word" or left == ":" or spacing.get(f"{left} {right}", usual)
+        usual = left not in "(=" and right not in "),=:" and not (calls and left in _WORDS and right == "(")
+        spaced = {left, right} <= _WORDS or left == ":" or spacing.get(f"{left} {right}", usual)
         text += [" " * spaced, piece]
     return "".join(text)
 
@@ -45,9 +51,9 @@ def write(program: Program, spacing: Spacing) -> str:
 def _pieces(item: Item, calls: bool) -> Iterator[tuple[str, str]]:
     """The kind and the text of each."""
     if isinstance(item, Text):
-        yield "word", quoted(item)
+        yield _kind(quoted(item)), quoted(item)
         return
-    head = [("word", item.head)] if item.head else []
+    head = [(_kind(item.head), item.head)] if item.head else []
     if item.bracket not in CLOSERS:
         yield from [("word", item.head[:-1]), (item.head[-1],) * 2] if head and calls else head
     else:

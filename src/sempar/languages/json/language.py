@@ -11,6 +11,7 @@ from sempar.errors import ProgramError
 from sempar.grammar import Grammar, Tree
 from sempar.languages.base import NO_SLOTS, SchemaSource, Slots
 from sempar.languages.json.compiling import compile_schema
+from sempar.languages.json.coverage import unshown
 from sempar.languages.json.inference import Seen, infer_schema
 from sempar.languages.json.schema import Schema
 from sempar.languages.json.shapes import Shape, Shapes
@@ -69,6 +70,10 @@ class Json(Learned):
         if not all(map(Shapes(rules, grammar).fits, (value for _, value in values))):
             rules, grammar = compile_schema(root, free_keys=True)
         return type(self)(grammar, replace(self._dialect, style=style, rules=rules))
+
+    def unshown(self, pairs: Sequence[Example]) -> list[str]:
+        values = (value for _, value in self._values(pairs))
+        return list(map(str, unshown(self.schema, values))) if self.schema else []
 
     def value(self, program: str) -> Any:
         value = read(program)

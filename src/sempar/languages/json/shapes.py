@@ -9,6 +9,7 @@ from typing import Any
 from sempar.errors import ProgramError
 from sempar.grammar import Field, Grammar, Tree, Value
 from sempar.languages.json.values import key_of, object_of
+from sempar.languages.learned import UntaughtError
 
 PRIMITIVES = ("string", "integer", "number")
 
@@ -95,7 +96,7 @@ class Shapes:
         try:
             return self._tree(self.grammar.root, value, {})
         except (_MisfitError, RecursionError):
-            raise ProgramError("it has a key, a value or a shape that the grammar lacks") from None
+            raise UntaughtError("it has a key, a value or a shape that no training pair has") from None
 
     def _tree(
         self, type_name: str, value: Any, known: dict[tuple[str, int], tuple[Any, Tree | None]]
