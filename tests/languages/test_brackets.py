@@ -24,6 +24,11 @@ SYNTAXES = [
     "answer ( city ( id ( '{}' , _ ) ) )",
     'find("{}"); go(1 + 2).now()',
     "find({}), go(x)",
+    "go[to={}]",
+    "name[{}], customer rating[5 out of 5]",
+    '( Find :is ( Constraint[Event] :at ( ?= # ( String "{}" ) ) ) )',
+    '(Find (^(Event) Empty) (?= #(Place "{}")))',
+    "{{'name': 'go', 'to': '{}'}}",
 ]
 
 
@@ -49,6 +54,11 @@ def test_a_slot_may_go_under_another_intent_and_among_more_slots():
     language = taught(BRACKETS, [("a b c", program) for program in programs * 5])
     steps = actions(language, "[IN:B [SL:Y d ] [SL:X e ] [SL:Z f ] ]")
     assert steps == ["IN_B", "SL_Y", "d", "SL_X", "e", "SL_Z", "f", ""]
+
+
+def test_a_number_is_a_value_and_never_a_head():
+    language = taught(BRACKETS, [(f"{n} or 9", f"(among ({n} 9))") for n in range(12)])
+    assert "77" in actions(language, "(among (77 78))")
 
 
 def test_a_program_outside_the_grammar_is_still_valid_and_comparable():

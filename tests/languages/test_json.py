@@ -83,7 +83,7 @@ def test_what_nests_in_the_pairs_may_nest_deeper():
 
 def test_a_program_outside_the_grammar_is_still_valid_and_comparable():
     language = language_of({"a": 1})
-    with pytest.raises(ProgramError, match="grammar lacks"):
+    with pytest.raises(ProgramError, match="no training pair"):
         language.parse('{"z": "x y"}')
     assert language.is_valid('{"z": "x y"}')
     assert language.key('{"z": "x y"}') == JSON.key('{"z":"x\\u0020y"}')

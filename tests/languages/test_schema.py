@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from sempar.errors import ProgramError, SemparError
 from sempar.languages import get_language
 from sempar.languages.json.coverage import unshown
+from sempar.records import Example
 from tests.languages.derivations import actions, drawn_trees, taught
 
 JSON = get_language("json")
@@ -124,6 +125,26 @@ def test_what_no_pair_shows_is_listed():
     assert list(map(str, missing)) == ['light.room = "living_room"', "light.at", "lock"]
 
 
+def made_up(tools, pairs):
+    language = taught(JSON.bound_by(tools), pairs)
+    return {(each.utterance, each.program) for each in language.made_up([Example(*pair) for pair in pairs])}
+
+
+def test_an_enum_value_with_no_pair_takes_the_place_of_one_that_is_said():
+    made = made_up(FORMS["chat"], [("Light the Hall, please", call(room="hall", level=3))])
+    assert ("Light the living room, please", call(room="living_room", level=3)) in made
+
+
+def test_a_tool_or_an_argument_with_no_pair_is_taught_by_its_description_and_name():
+    modes = {"oneOf": [{"const": "N", "description": "for the night"}]}
+    lock = {"properties": {"door": {"enum": ["shed"]}, "mode": modes}, "required": ["door"]}
+    tools = [*FORMS["chat"], {"name": "lock", "description": "Bolt it. Be careful.", "parameters": lock}]
+    made = made_up(tools, [("light the hall", call(room="hall"))])
+    assert ("Bolt it door shed", call("lock", door="shed")) in made
+    assert ("light the hall level 2", call(room="hall", level=2)) in made
+    assert any(text.endswith("for the night") and '"mode": "N"' in program for text, program in made)
+
+
 def objects(inner):
     def schema(properties, required):
         return {"type": "object", "properties": properties, "required": list(properties)[:required]}
@@ -174,6 +195,13 @@ def test_the_grammar_alone_binds_types_keys_and_enums(schema):
     for value in values:
         jsonschema.Draft202012Validator(schema).validate(value)
         assert json.loads(language.unparse(language.parse(json.dumps(value)))) == value
+
+
+@given(objects(schemas(BOUND + CHECKED).map(lambda part: {k: x for k, x in part.items() if k != "$defs"})))
+def test_made_up_pairs_validate(schema):
+    schema = {**schema, "$defs": {"tree": {"type": "array"}}}
+    for _, program in made_up([{"name": "f", "parameters": schema}], []):
+        jsonschema.Draft202012Validator(schema).validate(json.loads(program)["arguments"])
 
 
 @given(schemas(CHECKED))

@@ -91,7 +91,9 @@ def _show_report(report: "Report", limit: int | None) -> None:
         _show("pairs that repeat", origins(split.duplicates), limit)
         _show("utterances with several programs", origins(split.contradictions), limit)
         _show("have a literal that neither the utterance nor the database supplies", split.unsupplied, limit)
+        _show("are valid, but have a form that no training pair teaches", split.untaught, limit)
         if split.name == "train":
+            _show("parts of the schema that no pair shows", report.unshown)
             constants = [f"{literal} in {count:,} pairs" for literal, count in report.constants.items()]
             _show("constants, which recur enough to be learnt", constants, limit)
     for overlap in report.overlaps:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 from sempar.data.dataset import Dataset
@@ -12,6 +12,7 @@ from sempar.errors import ProgramError
 from sempar.execution.base import Executor
 from sempar.grammar import Kind, TransitionSystem
 from sempar.languages import Language
+from sempar.languages.learned import UntaughtError
 from sempar.progress import progress_bar
 from sempar.reading.words import plain_spelling
 from sempar.records import Example
@@ -36,7 +37,8 @@ class Fault:
 class SplitReport:
     """A group of `duplicates` repeats a pair; one of `contradictions` gives an utterance several programs.
 
-    `unsupplied` names the pairs with a literal that a parser can neither copy nor learn.
+    `unsupplied` names the pairs with a literal that a parser can neither copy nor learn, and `untaught` the
+    valid programs that a grammar learned from the training pairs cannot write.
     """
 
     name: str
@@ -49,6 +51,7 @@ class SplitReport:
     duplicates: tuple[Group, ...]
     contradictions: tuple[Group, ...]
     unsupplied: tuple[Fault, ...]
+    untaught: tuple[Fault, ...]
 
     @property
     def faults(self) -> tuple[Fault, ...]:
@@ -67,11 +70,15 @@ class Overlap:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """`constants` are the literals that a parser must learn, and how many utterances teach each."""
+    """`constants` are the literals that a parser must learn, and how many utterances teach each.
+
+    `unshown` are the parts of a schema that no training pair shows.
+    """
 
     splits: tuple[SplitReport, ...]
     overlaps: tuple[Overlap, ...]
     constants: Mapping[Literal, int]
+    unshown: Sequence[str]
 
     @property
     def faults(self) -> tuple[Fault, ...]:
@@ -94,7 +101,7 @@ def check(
             overlaps.append(
                 Overlap(earlier, later, utterances, _shared(splits[earlier], utterances, checker.pair))
             )
-    return Report(reports, tuple(overlaps), checker.constants)
+    return Report(reports, tuple(overlaps), checker.constants, language.unshown(dataset.train))
 
 
 class _Checker:
@@ -106,16 +113,26 @@ class _Checker:
         self.key = cache(language.key)
         self.executor = executor
         self.utterance_fault = utterance_fault
-        self.lacking = cache(Sources(language, executor).lack)
+        self.lacking = cache(partial(self._lacking, Sources(language, executor)))
         needs = dict.fromkeys((literal, _question(each)) for each in train for literal in self.lacking(each))
         counts = Counter(literal for literal, _ in needs).most_common()
         self.constants = {literal: count for literal, count in counts if count >= LEARNABLE_FROM}
+
+    def _lacking(self, sources: Sources, example: Example) -> list[Literal]:
+        """A key or a tool's name is in quotes too, but the grammar supplies it."""
+        if not (lacking := sources.lack(example)):
+            return []
+        try:
+            values = self.language.literals(example.program, self.language.read(example.utterance).slots)
+        except ProgramError:
+            return []
+        return [each for each in lacking if values is None or each.text in values]
 
     def pair(self, example: Example) -> Hashable:
         return _question(example), self.key(example.program)
 
     def split(self, name: str, examples: Sequence[Example]) -> SplitReport:
-        unreadable, unparsed, changed, failed, empty, unsupplied = [], [], [], [], [], []
+        unreadable, unparsed, changed, failed, empty, unsupplied, untaught = [], [], [], [], [], [], []
         with progress_bar(f"Checking {name}", len(examples)) as advance:
             for example in examples:
                 if reason := self.utterance_fault(self.language, example.utterance):
@@ -125,6 +142,8 @@ class _Checker:
                         changed.append(Fault(example, reason))
                     if rare := [str(each) for each in self.lacking(example) if each not in self.constants]:
                         unsupplied.append(Fault(example, ", ".join(rare)))
+                except UntaughtError as error:
+                    untaught.append(Fault(example, str(error)))
                 except ProgramError as error:
                     unparsed.append(Fault(example, str(error)))
                 if self.executor:
@@ -147,6 +166,7 @@ class _Checker:
                 group for group in _repeated(examples, _question) if len(set(map(self.pair, group))) > 1
             ),
             unsupplied=tuple(unsupplied),
+            untaught=tuple(untaught),
         )
 
     def _round_trip(self, example: Example) -> str | None:

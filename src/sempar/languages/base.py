@@ -130,6 +130,10 @@ class Language(ABC):
         """The parts of a user's schema that none of the pairs shows."""
         return []
 
+    def made_up(self, pairs: Sequence[Example]) -> list[Example]:
+        """More pairs to train on, for the parts of a user's schema that these seldom show."""
+        return []
+
     def splicer(self) -> Splicer | None:
         """What recombination needs in order to nest this language's programs, if they can be nested."""
         return None

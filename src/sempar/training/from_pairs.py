@@ -106,7 +106,9 @@ def plan_for(dataset: Dataset, setup: Setup) -> Plan:
 
     def split(name: str, rest: Sequence[Example], held: Sequence[Example]) -> Split:
         usable, known = ([pair for pair in each if pair in valid] for each in (rest, held))
-        own = setup.having(data=data, **Metadata.describe(taught(context, usable)))
+        language = taught(context, usable)
+        own = setup.having(data=data, **Metadata.describe(language))
+        usable += language.made_up(usable)
         # Features that trained on all the pairs could not choose their epoch on dev.
         return Split(name, own, usable, requests_for(held), known, trains_features=bool(held))
 

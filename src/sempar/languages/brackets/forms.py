@@ -79,9 +79,9 @@ def lexemes(program: str, notation: Notation) -> Iterator[re.Match[str]]:
     return _LEXEMES[notation].finditer(program)
 
 
-def read(program: str) -> Program:
+def read(program: str, notation: Notation | None = None) -> Program:
     check_length(program)
-    notation = notation_of(program)
+    notation = notation or notation_of(program)
     reader = _Reader(program, notation)
     if not (items := reader.inside("", 0)):
         raise ProgramError("it is empty")

@@ -96,8 +96,10 @@ class Brackets(Learned):
         return ["".join(each[0].split()) if each.lastgroup == "key" else each[0] for each in found]
 
     def join(self, tokens: Sequence[str], slots: Slots = NO_SLOTS) -> str:
+        """Spaces between all the tokens would make `f[a]` look like a sentence with a slot."""
         try:
-            return self.canonical(" ".join(tokens))
+            notation = None if self._untaught else self._dialect.notation
+            return write(read(" ".join(tokens), notation), self._dialect.spacing)
         except ProgramError:
             return " ".join(tokens)
 

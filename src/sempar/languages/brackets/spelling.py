@@ -53,7 +53,7 @@ def _pieces(item: Item, calls: bool) -> Iterator[tuple[str, str]]:
     if isinstance(item, Text):
         yield _kind(quoted(item)), quoted(item)
         return
-    head = [(_kind(item.head), item.head)] if item.head else []
+    head = [(_kind(word), word) for word in item.head.split(" ")] if item.head else []
     if item.bracket not in CLOSERS:
         yield from [("word", item.head[:-1]), (item.head[-1],) * 2] if head and calls else head
     else:

@@ -24,14 +24,18 @@ class Part(NamedTuple):
 
 def unshown(schema: Schema, values: Iterable[Any]) -> list[Part]:
     """What lies inside something that is not shown is left out."""
-    shown = {each for value in values for path, held in rooted(schema, value) for each in _shown(held, path)}
-    missing = (Part(path, value) for path, _, value in _offered(schema))
+    seen = {part for value in values for part in shown(schema, value)}
     return [
         each
-        for each in dict.fromkeys(missing)
-        if each not in shown
-        and (not (outer := each.path if each.value else each.path[:-1]) or Part(outer) in shown)
+        for each in dict.fromkeys(part for part, _ in offered(schema))
+        if str(each)
+        and each not in seen
+        and (not (outer := each.path if each.value else each.path[:-1]) or Part(outer) in seen)
     ]
+
+
+def shown(schema: Schema, value: Any) -> set[Part]:
+    return {part for path, held in rooted(schema, value) for part in _shown(held, path)}
 
 
 def rooted(schema: Schema, value: Any) -> list[tuple[tuple[str, ...], Any]]:
@@ -52,14 +56,17 @@ def _shown(value: Any, path: tuple[str, ...]) -> Iterator[Part]:
             yield from _shown(item, path)
 
 
-def _offered(schema: Schema) -> Iterator[tuple[tuple[str, ...], Case, str | None]]:
+def offered(schema: Schema) -> Iterator[tuple[Part, Case]]:
+    """Each part, with the case that offers it. A part comes before those inside it."""
     roots: list[tuple[tuple[str, ...], Any]] = [((name,), schema.arguments(name)) for name in schema.tools]
     pending = [(path, part, 0) for path, part in reversed(roots or [((), schema.root)])]
     while pending:
         path, part, depth = pending.pop()
         for case in cases_of(part, schema.root):
-            yield path, case, None
-            yield from ((path, case, key_of(each)) for each in constants_of(case) or () if each is not None)
+            yield Part(path), case
+            yield from (
+                (Part(path, key_of(each)), case) for each in constants_of(case) or () if each is not None
+            )
             if depth < _MAX_DEPTH:
                 inner = [((*path, key), each) for key, each in case.get("properties", {}).items()]
                 inner += [(path, case["items"])] if "items" in case else []

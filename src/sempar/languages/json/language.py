@@ -13,6 +13,7 @@ from sempar.languages.base import NO_SLOTS, SchemaSource, Slots
 from sempar.languages.json.compiling import compile_schema
 from sempar.languages.json.coverage import unshown
 from sempar.languages.json.inference import Seen, infer_schema
+from sempar.languages.json.made_up import made_up
 from sempar.languages.json.schema import Schema
 from sempar.languages.json.shapes import Shape, Shapes
 from sempar.languages.json.values import Style, key_of, learn_style, read
@@ -74,6 +75,12 @@ class Json(Learned):
     def unshown(self, pairs: Sequence[Example]) -> list[str]:
         values = (value for _, value in self._values(pairs))
         return list(map(str, unshown(self.schema, values))) if self.schema else []
+
+    def made_up(self, pairs: Sequence[Example]) -> list[Example]:
+        seen = [Seen(value, pair.utterance) for pair, value in self._values(pairs)]
+        made = made_up(self.schema, seen) if self.schema and self._shapes else []
+        write, shapes = self._dialect.style.write, self._shapes
+        return [Example(text, write(x), origin="schema") for x, text in made if shapes and shapes.fits(x)]
 
     def value(self, program: str) -> Any:
         value = read(program)

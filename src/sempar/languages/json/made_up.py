@@ -1,0 +1,148 @@
+"""Pairs made from a schema's names, descriptions and enum values, for what the real pairs seldom show.
+
+A parser learns never to choose what no pair shows. So "dim the kitchen" also teaches "dim the garage".
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from sempar.languages.json.cases import Case, cases_of, constants_of, types_of
+from sempar.languages.json.coverage import Part, offered, rooted, shown
+from sempar.languages.json.inference import Seen
+from sempar.languages.json.schema import Schema
+from sempar.languages.json.values import key_of
+
+_ENOUGH = 3  # pairs for each tool, key and enum value
+_MAX_PAIRS = 1_000
+_MAX_DEPTH = 4
+_JOINT = re.compile(r"[_\s-]+|(?<=[a-z])(?=[A-Z])")
+_STAND_INS = ("alpha", "blue lake", "Maple")
+
+Path = tuple[str, ...]
+
+
+def made_up(schema: Schema, pairs: Sequence[Seen]) -> list[Seen]:
+    """One for each part that has none, and more as long as they do not outnumber the real pairs."""
+    counts = Counter(part for value, _ in pairs for part in shown(schema, value))
+    hosts: dict[Path, list[Seen]] = defaultdict(list)
+    for pair in pairs:
+        if isinstance(pair.value, dict):
+            hosts[rooted(schema, pair.value)[0][0]].append(pair)
+    cases: dict[Part, list[Case]] = defaultdict(list)
+    for part, case in offered(schema):
+        cases[part].append(case)
+    made: dict[Part, list[Seen]] = {}
+    for part in islice((part for part in cases if part.path and counts[part] < _ENOUGH), _MAX_PAIRS):
+        root = part.path[: bool(schema.tools)]
+        if part.path == root:
+            drafts = _described(schema, part.path[0])
+        else:
+            # Each part starts from a different pair.
+            turn = len(made) % max(len(hosts[root]), 1)
+            drafts = _varied(schema, part, cases[part], hosts[root][turn:] + hosts[root][:turn])
+        valid = (draft for draft in drafts if not schema.fault(draft.value))
+        made[part] = list(islice(valid, _ENOUGH - counts[part]))
+        if part.path == root:
+            hosts[root] = hosts[root] or made[part]
+    in_turns = filter(
+        None, chain(*zip_longest(*(made[part] for part in sorted(made, key=counts.__getitem__))))
+    )
+    return list(islice(in_turns, max(len(pairs), sum(not counts[part] for part in made))))
+
+
+def _described(schema: Schema, tool: str) -> Iterator[Seen]:
+    sentence = re.split(r"(?<=[.!?])\s|\n", schema.tools[tool].description.strip())[0].rstrip(".")
+    wordings = [each for each in (sentence[:200], _words(tool)) if each]
+    for turn in range(_ENOUGH):
+        for arguments, said in islice(
+            _samples(schema, cases_of(schema.arguments(tool), schema.root), turn), 1
+        ):
+            wording = wordings[turn % len(wordings)]
+            yield Seen({"name": tool, "arguments": arguments}, f"{wording} {said}".strip())
+
+
+def _varied(schema: Schema, part: Part, cases: Sequence[Case], hosts: Sequence[Seen]) -> Iterator[Seen]:
+    """A host has another value of the enum swapped for this one, or else gains the key at its end."""
+    place = ("arguments", *part.path[1:]) if schema.tools else part.path
+    named = [each for case in cases for each in _constants(case) if key_of(each.value) == part.value]
+    for (value, utterance), new in ((host, new) for host in hosts for new in named):
+        for old in _held(value, place):
+            said = re.compile(rf"(?<!\w){re.escape(_words(old))}(?!\w)", re.IGNORECASE)
+            if old != new.value and _words(old) and len(pieces := said.split(utterance)) == 2:
+                yield Seen(_with(value, place, old, new.value), new.utterance.join(pieces))
+    if len(place) > 1 + bool(schema.tools) or (not named and any(map(constants_of, cases))):
+        return
+    for turn, (value, utterance) in enumerate(hosts):
+        if (members := value["arguments"] if schema.tools else value).get(place[-1]) is None:
+            for held, words in named or islice(_samples(schema, cases, turn), 1):
+                grown = {**members, place[-1]: held}
+                mention = words if named else _mention(place[-1], held, words)
+                yield Seen(
+                    {**value, "arguments": grown} if schema.tools else grown,
+                    f"{utterance.rstrip('.?!')} {mention}",
+                )
+
+
+def _samples(schema: Schema, cases: Sequence[Case], turn: int, depth: int = 0) -> Iterator[Seen]:
+    """Small values of those cases, with words that say them. They differ from turn to turn."""
+
+    def first(part: Any) -> Seen | None:
+        return next(_samples(schema, cases_of(part, schema.root), turn, depth + 1), None)
+
+    for case in cases if depth <= _MAX_DEPTH else ():
+        kinds, given = types_of(case), case.get("examples") or [case.get("default")]
+        if constants := _constants(case):
+            yield constants[turn % len(constants)]
+        elif isinstance(example := given[turn % len(given)], str) and example:
+            yield Seen(example, example)
+        elif "object" in kinds and "string" not in kinds:
+            found = {
+                key: first(case.get("properties", {}).get(key, True)) for key in case.get("required", ())
+            }
+            members = {key: each for key, each in found.items() if each}
+            said = " ".join(_mention(key, *each) for key, each in members.items())
+            yield Seen({key: each.value for key, each in members.items()}, said)
+        elif "string" in kinds:
+            yield Seen(*[_STAND_INS[turn % len(_STAND_INS)]] * 2)
+        elif "integer" in kinds or "number" in kinds:
+            number = min(case.get("minimum", 0) + 2 + turn, case.get("maximum", float("inf")))
+            yield Seen(number, str(number))
+        elif "boolean" in kinds:
+            yield Seen(turn % 2 == 0, "")
+        elif "array" in kinds and (item := first(case.get("items", True))):
+            yield Seen([item.value], item.utterance)
+
+
+def _constants(case: Case) -> list[Seen]:
+    """A `const` may have a title or a description of its own, which says more than a code does."""
+    notes = [case.get(key) for key in ("title", "description")] if "const" in case else []
+    values = [each for each in constants_of(case) or () if isinstance(each, str | int | float)]
+    return [Seen(value, next(filter(None, notes), _words(value))) for value in values]
+
+
+def _mention(key: str, value: Any, said: str) -> str:
+    return f"{'not ' * (value is False)}{_words(key)} {said}".strip()
+
+
+def _words(name: Any) -> str:
+    return _JOINT.sub(" ", str(name)).strip().lower()
+
+
+def _held(value: Any, place: Path) -> Iterator[Any]:
+    if isinstance(value, list):
+        yield from (held for item in value for held in _held(item, place))
+    elif not place:
+        yield value
+    elif isinstance(value, dict) and place[0] in value:
+        yield from _held(value[place[0]], place[1:])
+
+
+def _with(value: Any, place: Path, old: Any, new: Any) -> Any:
+    if isinstance(value, list):
+        return [_with(item, place, old, new) for item in value]
+    if place and isinstance(value, dict) and place[0] in value:
+        return {**value, place[0]: _with(value[place[0]], place[1:], old, new)}
+    return new if not place and value == old else value
