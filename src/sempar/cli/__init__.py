@@ -8,7 +8,7 @@ from collections import deque
 
 import typer
 
-from sempar.cli import datasets, experiments, parsing, recipes, serving, training
+from sempar.cli import correcting, datasets, experiments, parsing, recipes, serving, training
 from sempar.errors import SemparError, plain
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for command in (
     training.train,
     recipes.recipe,
     parsing.parse,
+    correcting.correct,
     training.tune,
     parsing.rerank,
     parsing.evaluate,

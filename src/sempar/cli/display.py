@@ -9,6 +9,7 @@ from rich.text import Text
 
 from sempar.errors import plain
 from sempar.execution import Result
+from sempar.generators.remembered import NAME as REMEMBERED
 from sempar.metrics.evaluation import Evaluation
 from sempar.records import CandidateList
 
@@ -40,7 +41,8 @@ def show_list(listed: CandidateList, weights: Mapping[str, float]) -> None:
         print("no program was found")
         return
     if listed[0].rerank_score is None:
-        rows = [(str(place), c.program, f"{c.score:.2f}") for place, c in enumerate(listed, 1)]
+        scores = ("" if c.score is None else f"{c.score:.2f}" for c in listed)
+        rows = [(str(place), *row) for place, row in enumerate(zip(listed.programs, scores, strict=True), 1)]
         show_table(["#", "program", "score"], rows, words=[1])
         return
 
@@ -59,6 +61,8 @@ def show_list(listed: CandidateList, weights: Mapping[str, float]) -> None:
         ],
         words=[2],
     )
+    if REMEMBERED in listed[0].proposed_by:
+        print("the first comes from a correction")
     if listed.confidence is not None:
         print(
             f"confidence: {listed.confidence:.0%}"

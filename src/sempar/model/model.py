@@ -1,5 +1,6 @@
 """A trained model: its generators, and the reranker that they feed."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,12 +18,13 @@ from sempar.generators.generator import MAX_BEAM
 from sempar.generators.pool import Pool, utterance_fault
 from sempar.languages import SchemaSource, configured
 from sempar.metrics.evaluation import Evaluation
+from sempar.model.corrections import Corrections
 from sempar.model.folder import Metadata, part_of, read_folder, write_folder
-from sempar.model.inputs import Lists, chunks, context_of, lists_of
+from sempar.model.inputs import Lists, Pairs, chunks, context_of, dataset_of, lists_of
 from sempar.model.recipe import Recipe
 from sempar.nn.stored import Stored
 from sempar.progress import log
-from sempar.records import Alignment, Candidate, CandidateList
+from sempar.records import Alignment, Candidate, CandidateList, Example
 from sempar.rerank.feature import Feature
 from sempar.rerank.features import FEATURES
 from sempar.rerank.reranker import Reranker
@@ -40,6 +42,7 @@ class Model:
     ) -> None:
         self.metadata, self.context, self.pool = metadata, context, pool
         self.reranker = Reranker(context, features, metadata.ranking)
+        self._corrections = Corrections(context, pool)
         self.mistakes: Sequence[CandidateList] = ()
         self.card, self.parser = metadata, pool.members.get("parser") if pool.parses else None  # older names
 
@@ -56,6 +59,11 @@ class Model:
     def held_out(self) -> Evaluation | None:
         """The cross-validated figures from tuning, if there was any."""
         return self.metadata.held_out
+
+    @property
+    def corrections(self) -> tuple[Example, ...]:
+        """The pairs given to `correct`, the oldest first."""
+        return self._corrections.pairs
 
     @property
     def curves(self) -> dict[str, list[dict[str, float]]]:
@@ -98,8 +106,9 @@ class Model:
         requests = (CandidateList(text, ()) if isinstance(text, str) else text for text in utterances)
         for chunk in chunks(requests):
             self.context.refresh()
-            lists = self.pool.propose(chunk, at_least=k or 1)
-            for listed in self._reranked(lists, threshold) if rerank else lists:
+            remembered = self._corrections.generator
+            lists = remembered.offer(self.pool.propose(chunk, at_least=k or 1))
+            for listed in self._reranked(lists, threshold) if rerank else remembered.promote(lists):
                 yield replace(listed, candidates=listed.candidates[:k])
 
     def rank(
@@ -127,6 +136,23 @@ class Model:
             for given, listed in zip(chunk, reranked, strict=True):
                 yield listed.with_scores([given[candidate.index].score for candidate in listed])
 
+    def correct(self, utterance: str, program: Any, *, database: str | None = None) -> None:
+        """From now on the utterance gives the program, and so does the same wording with other values.
+
+        It is stored at once in the folder that the model was last loaded from or saved to. A JSON program
+        may be given as its value.
+        """
+        text = program if isinstance(program, str) else json.dumps(program, ensure_ascii=False)
+        self._corrections.add([Example(utterance.strip(), text.strip(), database)])
+
+    def correct_all(self, pairs: Pairs) -> None:
+        """As `correct`. If one pair is refused, none is stored."""
+        self._corrections.add(dataset_of(pairs).train)
+
+    def forget(self, utterance: str, *, database: str | None = None) -> None:
+        """Removes the utterance's correction."""
+        self._corrections.remove(utterance, database)
+
     def execute(self, program: str, *, database: str | None = None) -> Result:
         if self.context.executor is None:
             raise SemparError("this model has no database: give --database")
@@ -145,6 +171,7 @@ class Model:
 
     def save(self, folder: str | Path) -> None:
         write_folder(Path(folder), self.metadata, self._parts())
+        self._corrections.move_to(Path(folder))
 
     def _parts(self) -> dict[str, Stored]:
         components: dict[str, Component] = {part_of(name): each for name, each in self.pool.members.items()}
@@ -152,17 +179,21 @@ class Model:
         return {name: stored for name, stored in parts.items() if stored}
 
     def _reranked(self, lists: Sequence[CandidateList], threshold: float | None) -> list[CandidateList]:
+        promote = self._corrections.generator.promote
         if threshold is None:
-            return self.reranker.rerank(lists)
-        if not 0 <= threshold <= 1:
-            raise SemparError(f"the threshold is a probability, from 0 to 1, not {threshold}")
-        if self.metadata.ranking.calibration is None:
-            raise SemparError(
-                "a threshold needs a confidence, which only a model tuned on references or labels has"
-            )
-        return [
-            replace(each, abstain=(each.confidence or 0) < threshold) for each in self.reranker.rerank(lists)
-        ]
+            return promote(self.reranker.rerank(lists))
+        check_threshold(self, threshold)
+        reranked = promote(self.reranker.rerank(lists))
+        return [replace(each, abstain=(each.confidence or 0) < threshold) for each in reranked]
+
+
+def check_threshold(model: Model, threshold: float) -> None:
+    if not 0 <= threshold <= 1:
+        raise SemparError(f"the threshold is a probability, from 0 to 1, not {threshold}")
+    if model.metadata.ranking.calibration is None:
+        raise SemparError(
+            "a threshold needs a confidence, which only a model tuned on references or labels has"
+        )
 
 
 def load(
@@ -191,12 +222,14 @@ def load(
             log.warning("%s to run its programs", moved)
     context = context_of(configured(language, schema), database)
     try:
-        return Model.restore(metadata, context, parts)
+        model = Model.restore(metadata, context, parts)
     except (LookupError, RuntimeError, TypeError, ValueError, AttributeError) as error:
         cause = str(error).splitlines()[0]
         raise SemparError(
             f"{folder}: the model is damaged: its parts do not fit its manifest ({cause})"
         ) from None
+    model._corrections.move_to(Path(folder))
+    return model
 
 
 def restore_pool(context: Context, recipe: Recipe, parts: Mapping[str, Stored]) -> Pool:

@@ -1,0 +1,151 @@
+"""The pairs that a model was told to remember, as a file of pairs in its folder.
+
+Every process that uses the folder sees a change at its next request. Writers take turns.
+"""
+
+import json
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sempar.component import Context
+from sempar.data.json_text import read_records
+from sempar.errors import ProgramError, SemparError
+from sempar.files import write_atomically
+from sempar.generators.analogy import wording_of
+from sempar.generators.pool import Pool, utterance_fault
+from sempar.generators.remembered import Remembered
+from sempar.records import Example
+
+MAX_CORRECTIONS = 10_000
+
+_FILE, _LOCK = "corrections.jsonl", ".corrections.lock"
+_LOCK_SECONDS = 60
+
+Pairs = tuple[Example, ...]
+
+
+class Corrections:
+    """Until it has a `folder`, it keeps them in memory."""
+
+    def __init__(self, context: Context, pool: Pool) -> None:
+        self.folder: Path | None = None
+        self._context, self._pool = context, pool
+        self._pairs: Pairs = ()
+        self._stamp: Hashable = None
+        self._generator: tuple[Pairs, Remembered] = (), Remembered(context, (), pool)
+
+    @property
+    def pairs(self) -> Pairs:
+        """The oldest first."""
+        if self.folder and (stamp := _stamp(self.folder / _FILE)) != self._stamp:
+            self._pairs, self._stamp = _read(self.folder / _FILE), stamp
+        return self._pairs
+
+    @property
+    def generator(self) -> Remembered:
+        if (pairs := self.pairs) is not self._generator[0]:
+            self._generator = pairs, Remembered(self._context, pairs, self._pool)
+        return self._generator[1]
+
+    def add(self, pairs: Sequence[Example]) -> None:
+        """All of them, or none if one is refused."""
+        for pair in pairs:
+            if fault := self._fault(pair):
+                raise SemparError(f"{pair.origin}: {fault}" if pair.origin else fault)
+        self._change(lambda old: overridden(old, pairs))
+
+    def remove(self, utterance: str, database: str | None) -> None:
+        def without(old: Pairs) -> Pairs:
+            unwanted = wording_of(utterance), database
+            if len(kept := tuple(pair for pair in old if _key(pair) != unwanted)) == len(old):
+                raise SemparError(f"there is no correction for {utterance[:100]!r}")
+            return kept
+
+        self._change(without)
+
+    def move_to(self, folder: Path) -> None:
+        """Those that the folder already holds stay, so that training again loses none."""
+        pairs, self.folder = self.pairs, folder.resolve()
+        if pairs:
+            self._change(lambda old: overridden(old, pairs))
+
+    def _change(self, change: Callable[[Pairs], Pairs]) -> None:
+        if self.folder is None:
+            self._pairs = _within_limit(change(self._pairs))
+            return
+        try:
+            with FileLock(self.folder / _LOCK, timeout=_LOCK_SECONDS):
+                write_pairs(self.folder / _FILE, _within_limit(change(_read(self.folder / _FILE))))
+        except Timeout:
+            raise SemparError(
+                f"another process has held the corrections for {_LOCK_SECONDS} seconds"
+            ) from None
+        self._stamp = object()
+
+    def _fault(self, pair: Example) -> str | None:
+        language, executor = self._context.language, self._context.executor
+        if fault := utterance_fault(language, pair.utterance):
+            return fault
+        if not language.is_valid(pair.program):
+            try:
+                language.parse(pair.program)
+            except ProgramError as error:
+                return f"the program is not valid {language.name}: {error}"
+        if language.is_unfinished(pair.program):
+            return "the program is unfinished"
+        if executor and (cause := executor.run(pair.program, pair.database).error):
+            return f"the program fails: {cause}"
+        return None
+
+
+def overridden(old: Iterable[Example], new: Iterable[Example]) -> Pairs:
+    """The old pairs and then the new, which take the place of any with the same utterance."""
+    latest = {_key(pair): pair for pair in new}
+    return *(pair for pair in old if _key(pair) not in latest), *latest.values()
+
+
+def pair_line(pair: Example) -> str:
+    record = {"utterance": pair.utterance, "program": pair.program}
+    return json.dumps(record | ({"database": pair.database} if pair.database else {}), ensure_ascii=False)
+
+
+def write_pairs(path: Path, pairs: Iterable[Example]) -> None:
+    # Half of a surrogate pair becomes an escape, which JSON reads back.
+    write_atomically(
+        path, "".join(pair_line(pair) + "\n" for pair in pairs).encode(errors="backslashreplace")
+    )
+
+
+def _key(pair: Example) -> Hashable:
+    return wording_of(pair.utterance), pair.database
+
+
+def _within_limit(pairs: Pairs) -> Pairs:
+    if len(pairs) > MAX_CORRECTIONS:
+        raise SemparError(
+            f"a model holds {MAX_CORRECTIONS:,} corrections at most: export them, and train again"
+        )
+    return pairs
+
+
+def _stamp(path: Path) -> Hashable:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _read(path: Path) -> Pairs:
+    pairs = []
+    for origin, record in read_records(path) if path.exists() else ():
+        match record:
+            case {"utterance": str(utterance), "program": str(program)} if isinstance(
+                database := record.get("database"), str | None
+            ):
+                pairs.append(Example(utterance, program, database, origin))
+            case _:
+                raise SemparError(f'{origin}: a correction is an object with "utterance" and "program"')
+    return _within_limit(tuple(pairs))
