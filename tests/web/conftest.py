@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import sempar
+from sempar.web.app import Policy
 from sempar.web.server import address_of, listen, server_for
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -35,9 +36,9 @@ def page(browser):
 def serve():
     """Starts a server on a free loopback port, and gives a client of it."""
 
-    def serve(model, token=None):
+    def serve(model, token=None, **policy):
         listener = stack.enter_context(listen("127.0.0.1", 0))
-        server = server_for(model, listener, token)
+        server = server_for(model, listener, token, Policy(**policy))
         thread = Thread(target=server.run, args=[[listener]])
         thread.start()
         stack.callback(thread.join)

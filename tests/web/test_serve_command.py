@@ -2,9 +2,12 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 from sempar import SemparError
@@ -29,6 +32,35 @@ def test_it_serves_on_loopback_until_ctrl_c(sql_model, tmp_path):
             server.send_signal(signal.SIGINT)
         _, errors = server.communicate()
     assert server.returncode == 0 and "no parser" in errors and "Traceback" not in errors
+
+
+def test_ctrl_c_at_a_terminal_lets_the_query_in_hand_finish(sql_model, tmp_path):
+    """A terminal signals the whole group of processes."""
+    sql_model.save(tmp_path / "model")
+    command = [sys.executable, "-m", "sempar", "serve", tmp_path / "model", "--port", "0"]
+    slow = (
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2000000) SELECT max(i) FROM n"
+    )
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as server,
+        httpx.Client(base_url=server.stdout.readline().split()[2], trust_env=False, timeout=60) as client,
+        ThreadPoolExecutor(1) as pool,
+    ):
+
+        def fails(program):
+            record = {"utterance": "a", "database": "shop", "candidates": [program]}
+            return client.post("/rerank", json=record).json()["candidates"][0]["features"]["execution_fails"]
+
+        try:
+            assert not fails("SELECT 1")
+            (worker,) = psutil.Process(server.pid).children()
+            idle, failed = worker.cpu_times().user, pool.submit(fails, slow)
+            while worker.cpu_times().user < idle + 0.02 and not failed.done():
+                time.sleep(0.005)
+        finally:
+            os.killpg(server.pid, signal.SIGINT)
+        assert not failed.result()
+    assert server.returncode == 0
 
 
 def test_a_busy_port_is_named(toy_folder):

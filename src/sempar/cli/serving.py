@@ -22,6 +22,11 @@ def serve(
     token: Annotated[
         str | None, Option(help="A bearer token that requests must carry. The default is $SEMPAR_TOKEN.")
     ] = None,
+    threshold: options.Threshold = None,
+    allow_corrections: Annotated[
+        bool, Option("--allow-corrections", help="Let the playground store corrections in the model.")
+    ] = False,
+    timeout: Annotated[float, Option(min=0.1, max=86_400, help="The seconds that a request may wait.")] = 60,
 ) -> None:
     """Serve an HTTP API and a playground."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
@@ -33,12 +38,15 @@ def serve(
     from sempar.execution.address import public_address
     from sempar.nn.hardware import kernel_cache_limits
     from sempar.progress import log
+    from sempar.web.app import Policy
     from sempar.web.server import address_of, listen, server_for
 
     os.environ.update(kernel_cache_limits(64))  # enough for the usual lengths of a single utterance
     with listen(host, port) as listener:
         loaded = sempar.load(model, database=database)
-        server = server_for(loaded, listener, token)
+        server = server_for(
+            loaded, listener, token, Policy(model.resolve().name, threshold, allow_corrections, timeout)
+        )
         if not loaded.pool.parses:
             log.info("note: this model has no parser, so it answers /rerank and not /parse")
         if loaded.context.executor:

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException
-from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sempar.web.refusals import refusal
 
 _Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -54,7 +55,7 @@ class SameSite:
             await send(message)
 
         cause = self._refusal(scope["method"], Headers(scope=scope)) if scope["type"] == "http" else None
-        await (JSONResponse({"detail": cause}, 403) if cause else self.app)(scope, receive, send_with_policy)
+        await (refusal(scope["path"], 403, cause) if cause else self.app)(scope, receive, send_with_policy)
 
     def _refusal(self, method: str, headers: Headers) -> str | None:
         name = re.sub(r":\d*$", "", headers.get("host", "localhost")).lower()

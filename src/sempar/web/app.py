@@ -1,45 +1,67 @@
 """The routes."""
 
 import json
-from collections.abc import Collection
+import time
+from collections.abc import Awaitable, Callable, Collection
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
-from fastapi import APIRouter, FastAPI, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import APIRouter, FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from sempar.errors import SemparError
-from sempar.model.model import Model
-from sempar.web import schema
+from sempar.model.model import Model, check_threshold
+from sempar.records import CandidateList
+from sempar.web import chat, refusals, schema
 from sempar.web.access import SameSite, requiring
-from sempar.web.batching import Batcher
+from sempar.web.batching import Batcher, Work
 from sempar.web.bodies import list_to_parse, list_to_rank, read_json
 from sempar.web.explaining import Explain, Inspect
-from sempar.web.work import Parse, Rerank, has_database
+from sempar.web.waiting import Patience
+from sempar.web.work import Correct, Parse, Rerank, has_database
 
 _PLAYGROUND = Path(__file__).with_name("playground")
 
+_Submit = Callable[[Request, Work, CandidateList], Awaitable[str]]
 
-def create_app(model: Model, token: str | None = None, names: Collection[str] | None = None) -> FastAPI:
+
+class Policy(NamedTuple):
+    """`threshold` holds for a request that gives none. Unless `corrections` are allowed, no route writes."""
+
+    name: str = "sempar"
+    threshold: float | None = None
+    corrections: bool = False
+    timeout: float = 60
+
+
+def create_app(model: Model, token: str | None, names: Collection[str] | None, policy: Policy) -> FastAPI:
     """`names` are the host names to answer to, or None for any."""
+    if policy.threshold is not None:
+        check_threshold(model, policy.threshold)
     app = FastAPI(title="sempar", version=version("sempar"), docs_url=None, redoc_url=None)
     app.add_middleware(SameSite, names=names)
-    app.add_exception_handler(SemparError, _bad_input)
-    app.add_exception_handler(RequestValidationError, _bad_input)
+    for kind in refusals.HANDLED:
+        app.add_exception_handler(kind, refusals.refuse)
+    app.state.patience = patience = Patience(policy.timeout)
     batcher, guards = Batcher(), [requiring(token)] if token else []
-    app.include_router(_api(model, batcher), dependencies=guards, responses=schema.REFUSALS)
-    app.include_router(_playground(model, batcher), dependencies=guards, include_in_schema=False)
 
+    def submit(request: Request, work: Work, listed: CandidateList) -> Awaitable[str]:
+        return patience.for_answer(request, batcher.submit(work, listed))
+
+    app.include_router(_api(model, policy, submit), dependencies=guards, responses=schema.REFUSALS)
+    for routes in (_openai, _playground):
+        app.include_router(routes(model, policy, submit), dependencies=guards, include_in_schema=False)
+
+    @app.head("/health", include_in_schema=False)
     @app.get("/health", operation_id="health")
     async def health() -> schema.Health:
         """Answers at once however busy the model is, and needs no token."""
         parses, executes = model.pool.parses, model.context.executor is not None
         return schema.Health(language=model.metadata.language, parses=parses, executes=executes)
 
-    @app.get("/", include_in_schema=False)
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> FileResponse:
         return FileResponse(_PLAYGROUND / "index.html")
 
@@ -48,7 +70,7 @@ def create_app(model: Model, token: str | None = None, names: Collection[str] | 
     return app
 
 
-def _api(model: Model, batcher: Batcher) -> APIRouter:
+def _api(model: Model, policy: Policy, submit: _Submit) -> APIRouter:
     router = APIRouter()
 
     def post(name: str, body: Any, answer: Any) -> Any:
@@ -61,23 +83,57 @@ def _api(model: Model, batcher: Batcher) -> APIRouter:
         listed = list_to_parse(await read_json(request))
         for name in schema.ParseOptions.model_fields.keys() & listed.extra.keys():
             raise SemparError(f'"{name}" belongs in the address, as /parse?{name}=..., and not in the body')
-        return _json(await batcher.submit(Parse(model, **options.model_dump()), listed))
+        threshold = policy.threshold if options.threshold is None and options.rerank else options.threshold
+        return _json(await submit(request, Parse(model, options.k, options.rerank, threshold), listed))
 
     @post("rerank", schema.RerankRequest, schema.Ranked)
     async def rerank(request: Request, options: Annotated[schema.RerankOptions, Query()]) -> Response:
         """The record with its candidates best first."""
         listed = list_to_rank(await read_json(request))
-        return _json(await batcher.submit(Rerank(model, options.threshold), listed))
+        threshold = policy.threshold if options.threshold is None else options.threshold
+        return _json(await submit(request, Rerank(model, threshold), listed))
 
     return router
 
 
-def _playground(model: Model, batcher: Batcher) -> APIRouter:
+def _openai(model: Model, policy: Policy, submit: _Submit) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+    described = {"id": policy.name, "object": "model", "created": int(time.time()), "owned_by": "sempar"}
+
+    @router.get("/models")
+    async def models() -> Response:
+        return _json(json.dumps({"object": "list", "data": [described]}))
+
+    @router.get("/models/{name}")
+    async def one_model(name: str) -> Response:
+        if name != policy.name:
+            raise HTTPException(404, f"this server has one model, {policy.name!r}")
+        return _json(json.dumps(described))
+
+    @router.post("/chat/completions")
+    async def complete(request: Request) -> Response:
+        asked = chat.ChatRequest.read(await read_json(request))
+        listed = list_to_parse({"utterance": asked.utterance, "database": asked.database})
+        work = chat.Chat(model, asked.permission(), policy.threshold)
+        if asked.results:
+            whole = chat.completion(policy.name, {"content": "\n".join(asked.results)})
+        else:
+            whole = chat.completion(policy.name, **json.loads(await submit(request, work, listed)))
+        if not asked.stream:
+            return _json(json.dumps(whole))
+        with_usage = bool(asked.stream_options and asked.stream_options.include_usage)
+        return Response("".join(chat.events(whole, with_usage)), media_type="text/event-stream")
+
+    return router
+
+
+def _playground(model: Model, policy: Policy, submit: _Submit) -> APIRouter:
     router = APIRouter(prefix="/playground")
     about = {
         "language": model.metadata.language,
         "parses": model.pool.parses,
         "needsDatabase": not has_database(model, None),
+        "corrects": policy.corrections,
     }
 
     @router.get("/model")
@@ -86,21 +142,20 @@ def _playground(model: Model, batcher: Batcher) -> APIRouter:
 
     @router.post("/explain")
     async def explain(request: Request) -> Response:
-        return _json(await batcher.submit(Explain(model), list_to_rank(await read_json(request))))
+        return _json(await submit(request, Explain(model), list_to_rank(await read_json(request))))
 
     @router.post("/inspect")
     async def inspect(request: Request) -> Response:
-        return _json(await batcher.submit(Inspect(model), list_to_rank(await read_json(request))))
+        return _json(await submit(request, Inspect(model), list_to_rank(await read_json(request))))
+
+    @router.post("/correct")
+    async def correct(request: Request) -> Response:
+        if not policy.corrections:
+            raise HTTPException(403, "the server was started without --allow-corrections")
+        return _json(await submit(request, Correct(model), list_to_rank(await read_json(request))))
 
     return router
 
 
-async def _bad_input(request: Request, error: Exception) -> Response:
-    detail = str(error)
-    if isinstance(error, RequestValidationError):
-        detail = "; ".join(f"the option {each['loc'][-1]}: {each['msg'].lower()}" for each in error.errors())
-    return _json(json.dumps({"detail": detail}), 422)
-
-
-def _json(text: str, status: int = 200) -> Response:
-    return Response(text, status, media_type="application/json")
+def _json(text: str) -> Response:
+    return Response(text, media_type="application/json")

@@ -46,7 +46,11 @@ class Batcher:
         self._waiting.append(job)
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
-        return await job.reply
+        try:
+            return await job.reply
+        except asyncio.CancelledError:
+            self._waiting = [each for each in self._waiting if each is not job]
+            raise
 
     async def _drain(self) -> None:
         while self._waiting:

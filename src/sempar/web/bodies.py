@@ -64,9 +64,10 @@ async def _read(request: Request) -> bytearray:
     _check_size(int(request.headers.get("content-length", 0)))
     body = bytearray()
     try:
-        async for chunk in request.stream():
-            body += chunk
-            _check_size(len(body))
+        async with request.app.state.patience.for_body():
+            async for chunk in request.stream():
+                body += chunk
+                _check_size(len(body))
     except ClientDisconnect:
         raise HTTPException(400, "the body was cut off") from None
     return body

@@ -81,9 +81,11 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
     for status, description in {
         401: "The server has a token, and the request lacks it.",
         403: "Another site's page sent the request.",
+        408: "The body did not arrive in time.",
         413: "The body is too large.",
         422: "Bad input.",
         429: "Too many requests are waiting.",
+        504: "The model did not answer in time.",
     }.items()
 }
 

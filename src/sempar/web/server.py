@@ -1,17 +1,20 @@
 """A model on a port."""
 
 import ipaddress
+import math
 import os
 import signal
 import socket
 from types import FrameType
+from typing import cast
 
 import uvicorn
+from fastapi import FastAPI
 
 from sempar.errors import SemparError
 from sempar.model.model import Model
 from sempar.progress import log
-from sempar.web.app import create_app
+from sempar.web.app import Policy, create_app
 
 
 class _Server(uvicorn.Server):
@@ -20,6 +23,10 @@ class _Server(uvicorn.Server):
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing gentler can stop a batch that is running
         if self.server_state.tasks:
             log.info("answering the requests in hand; Ctrl-C again stops at once")
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        cast(FastAPI, self.config.app).state.patience.stop_waiting_for_bodies()
+        await super().shutdown(sockets)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -42,11 +49,18 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def server_for(model: Model, listener: socket.socket, token: str | None = None) -> uvicorn.Server:
+def server_for(
+    model: Model, listener: socket.socket, token: str | None = None, policy: Policy | None = None
+) -> uvicorn.Server:
     """Start it with `run([listener])`."""
+    policy = policy or Policy()
     local = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
     if not local and not token:
         log.warning("there is no token, so anyone who can reach this port can use the model and its database")
     # A page that rebinds its name to this machine still lacks the token.
-    app = create_app(model, token, {"localhost"} if local and not token else None)
-    return _Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
+    app = create_app(model, token, {"localhost"} if local and not token else None, policy)
+    grace = math.ceil(policy.timeout) + 1  # a client that never reads its answer must not hold the server
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=grace
+    )
+    return _Server(config)

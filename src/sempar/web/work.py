@@ -9,7 +9,7 @@ from sempar.generators.pool import utterance_fault
 from sempar.model.answers import answered
 from sempar.model.inputs import check_database
 from sempar.model.model import Model
-from sempar.records import CandidateList
+from sempar.records import CandidateList, Example
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,27 @@ class Rerank:
 
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
         return [to_line(listed) for listed in self.model.rank_all(lists, threshold=self.threshold)]
+
+
+@dataclass(frozen=True)
+class Correct:
+    """Remembers a record's one candidate."""
+
+    model: Model
+
+    def check(self, listed: CandidateList) -> None:
+        if len(listed) != 1:
+            raise SemparError("give exactly one candidate")
+        require_database(self.model, listed.database)
+
+    def answer(self, lists: Sequence[CandidateList]) -> list[str]:
+        try:
+            self.model.correct_all(
+                Example(x.utterance, x[0].program, x.database, "not stored") for x in lists
+            )
+        except OSError as error:
+            raise SemparError(f"the model's folder cannot be written: {error.strerror}") from None
+        return ["{}"] * len(lists)
 
 
 def has_database(model: Model, name: str | None) -> bool:
