@@ -9,6 +9,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
+from sempar.notebook import Bars, in_notebook
+
 log = logging.getLogger("sempar")
 
 Show = Callable[[str, int, int], object]
@@ -30,9 +32,16 @@ def headed(heading: str, job: Callable[..., Outcome], *arguments: object) -> Out
 
 @contextmanager
 def bars() -> Iterator[Show]:
-    """A bar for each title. They show if the `sempar` logger is at level INFO."""
+    """A bar for each title. They show if the `sempar` logger is at level INFO, or unset in a notebook."""
     if forward := relay.get():
         yield forward
+        return
+    if in_notebook() and log.level <= logging.INFO:
+        drawn = Bars()
+        try:
+            yield drawn.show
+        finally:
+            drawn.draw()
         return
     tasks: dict[str, TaskID] = {}
     with Progress(

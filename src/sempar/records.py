@@ -1,10 +1,12 @@
 """The values that pass between the parts: requests, pairs, candidates and candidate lists."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from sempar.errors import SemparError
+from sempar.notebook import Tabular, brief
 
 MAX_CHARACTERS = 100_000  # in an utterance: an LLM's prompt may hold a whole schema
 
@@ -41,6 +43,24 @@ class Candidate:
     extra: Mapping[str, Any] = field(default_factory=dict)
     proposed_by: tuple[str, ...] = ()
 
+    @property
+    def value(self) -> Any:
+        """A JSON program as Python data."""
+        try:
+            return json.loads(self.program)
+        except (ValueError, RecursionError):
+            raise SemparError(
+                f"only a JSON program has a value, and this is {brief(self.program)!r}"
+            ) from None
+
+    def __repr__(self) -> str:
+        scores = _numbers(score=self.score, rerank_score=self.rerank_score)
+        return f"Candidate({brief(self.program, 200)!r}{scores})"
+
+
+def _numbers(**named: float | None) -> str:
+    return "".join(f", {name}={number:.2f}" for name, number in named.items() if number is not None)
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -61,7 +81,7 @@ class Alignment(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class CandidateList:
+class CandidateList(Tabular):
     """The candidates for one utterance, as a sequence. `confidence` is the chance that the first is right."""
 
     utterance: str
@@ -103,6 +123,16 @@ class CandidateList:
 
     def with_scores(self, scores: Sequence[float | None]) -> Self:
         return replace(self, candidates=tuple(replace(c, score=x) for c, x in zip(self, scores, strict=True)))
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """A row for each candidate, with a column for each feature."""
+        rows = ({"program": c.program, "score": c.score, "rerank_score": c.rerank_score} for c in self)
+        return [{**row, **c.features, **row} for row, c in zip(rows, self, strict=True)]
+
+    def __repr__(self) -> str:
+        first = f" → {brief(self[0].program, 200)!r}" if self.candidates else ""
+        verdict = _numbers(confidence=self.confidence) + ", abstain=True" * bool(self.abstain)
+        return f"<CandidateList of {len(self):,}: {brief(self.utterance)!r}{first}{verdict}>"
 
     def __getitem__(self, index: Any) -> Any:
         return self.candidates[index]

@@ -8,11 +8,12 @@ from typing import Any
 from sempar.data.benchmarks import BENCHMARKS, Benchmark
 from sempar.data.pairs import pairs_in, read_pairs
 from sempar.errors import SemparError
+from sempar.notebook import Tabular
 from sempar.records import Example
 
 
 @dataclass(frozen=True, slots=True)
-class Dataset:
+class Dataset(Tabular):
     """`dev` and `test` may be empty. Only a benchmark knows its language, metric and database."""
 
     name: str
@@ -30,6 +31,17 @@ class Dataset:
         """The splits that hold something, by name."""
         splits = {"train": self.train, "dev": self.dev, "test": self.test}
         return {name: examples for name, examples in splits.items() if examples}
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return [
+            {"utterance": pair.utterance, "program": pair.program, "database": pair.database, "split": name}
+            for name, pairs in self.splits.items()
+            for pair in pairs
+        ]
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{len(pairs):,} {name}" for name, pairs in self.splits.items())
+        return f"<Dataset {self.name!r}: {sizes or 'empty'}>"
 
 
 def load_dataset(

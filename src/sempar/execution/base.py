@@ -3,13 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, ClassVar, NamedTuple
 
 from sempar.languages.base import Catalogue, Columns
+from sempar.notebook import Tabular, brief
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class Result(Tabular):
     """The rows or values that a program gives, or why it gave none. Rows come with their columns' names."""
 
     answer: tuple[Any, ...] = ()
@@ -19,6 +21,20 @@ class Result:
     @property
     def failed(self) -> bool:
         return self.error is not None
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Where columns share a name, the later ones are numbered. A column with no name is `answer`."""
+        rows = [row if isinstance(row, tuple) else (row,) for row in self.answer]
+        given, names = self.columns or ["answer"] * max(map(len, rows), default=0), list[str]()
+        for name in given:
+            numbered = (f"{name}_{number}" for number in count(2))
+            names.append(next(x for x in numbered if x not in (*names, *given)) if name in names else name)
+        return [dict(zip(names, row, strict=False)) for row in rows]
+
+    def __repr__(self) -> str:
+        if self.error is not None:
+            return f"Result(error={self.error!r})"
+        return f"<Result of {len(self.answer):,}: {brief(repr(self.answer[:40]), 200)}>"
 
 
 class Column(NamedTuple):

@@ -4,12 +4,14 @@ import statistics
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sempar.experiments.ablation import Picks
 from sempar.metrics import Metric
 from sempar.metrics.evaluation import resamples
+from sempar.notebook import Tabular
 from sempar.settings import Settings
 
 
@@ -33,12 +35,19 @@ class Gain(Settings):
     p: float
 
 
-class Reproduction(Settings):
+class Reproduction(Tabular, Settings):
     examples: int
     metric: str
     seeds: int
     rows: Mapping[str, Row]
     gain: Gain
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return [{"row": name, **row.model_dump()} for name, row in self.rows.items()]
+
+    def __repr__(self) -> str:
+        scores = f"seeds={self.seeds}, gain={self.gain.mean:.1f}"
+        return f"<Reproduction of {self.examples:,} by {self.metric}: {scores}>"
 
 
 def published_rows(benchmark: str | None) -> dict[str, tuple[float, float]]:

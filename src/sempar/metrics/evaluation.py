@@ -1,10 +1,12 @@
 """First, reranked and oracle figures, with bootstrap intervals, and how good the confidence is."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from sempar.metrics.base import Metric
+from sempar.notebook import Tabular
 from sempar.settings import Settings
 
 _RESAMPLES = 1000
@@ -22,7 +24,7 @@ class Reliability(Settings):
     accuracy_at: Mapping[int, float]
 
 
-class Evaluation(Settings):
+class Evaluation(Tabular, Settings):
     """In percent. `intervals` are 95% bootstrap intervals; that of `gain` is paired.
 
     After tuning, `worth` has what the reranked figure loses without each feature.
@@ -36,6 +38,20 @@ class Evaluation(Settings):
     intervals: Mapping[str, tuple[float, float]]
     confidence: Reliability | None = None
     worth: Mapping[str, float] | None = None
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """A row for each figure, with the ends of its interval."""
+        gain = None if self.reranked is None else self.reranked - self.first
+        scores = {"first": self.first, "reranked": self.reranked, "oracle": self.oracle, "gain": gain}
+        return [
+            {"figure": name, "score": score, "low": self.intervals[name][0], "high": self.intervals[name][1]}
+            for name, score in scores.items()
+            if score is not None
+        ]
+
+    def __repr__(self) -> str:
+        scores = ", ".join(f"{row['figure']}={row['score']:.1f}" for row in self.to_dicts())
+        return f"<Evaluation of {self.examples:,} by {self.metric}: {scores}>"
 
 
 def resamples(groups: np.ndarray) -> Iterator[np.ndarray]:

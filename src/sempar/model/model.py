@@ -173,6 +173,12 @@ class Model:
         write_folder(Path(folder), self.metadata, self._parts())
         self._corrections.move_to(Path(folder))
 
+    def __repr__(self) -> str:
+        held_out = f", held out: {self.held_out!r}" if self.held_out else ""
+        return (
+            f"<Model for {self.metadata.language}{'' if self.pool.parses else ', with no parser'}{held_out}>"
+        )
+
     def _parts(self) -> dict[str, Stored]:
         components: dict[str, Component] = {part_of(name): each for name, each in self.pool.members.items()}
         parts = {name: each.store() for name, each in {**components, **self.reranker.features}.items()}
