@@ -62,6 +62,24 @@ def test_reliability():
     figures = reliability(np.array([0.25, 0.95, 0.25, 0.95]), np.array([0, 1, 1, 1]))
     assert figures.calibration_error == pytest.approx(15)
     assert (figures.accuracy_at[50], figures.accuracy_at[100]) == (100, 75)
+    assert figures.cuts == [(0.6, 50, 100), (0, 100, 75)]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from([0, 0.5, 0.5 + 1e-9, 1]) | st.floats(0, 1), st.booleans()), min_size=1)
+)
+def test_each_printed_threshold_gives_exactly_its_row(examples):
+    figures = reliability(*map(np.array, zip(*examples, strict=True)))
+    for share, threshold in figures.threshold_at.items():
+        for error in (-1e-6, 1e-6):
+            kept = [
+                right
+                for confidence, right in examples
+                if max(confidence + error, 0) >= float(f"{threshold:g}")
+            ]
+            assert len(kept) >= len(examples) * share // 100
+            assert figures.coverage_at[share] == pytest.approx(100 * len(kept) / len(examples))
+            assert figures.accuracy_at[share] == pytest.approx(100 * sum(kept) / len(kept))
 
 
 def test_the_original_parsers_lists_have_their_known_bleu(data_folder):

@@ -33,6 +33,26 @@ def page(browser):
 
 
 @pytest.fixture
+def left_edges():
+    """Where on the screen each of some words starts. They are looked for in turn in an element's text."""
+    script = """(code, words) => {
+        const walker = document.createTreeWalker(code, NodeFilter.SHOW_TEXT), places = [];
+        while (walker.nextNode()) {
+            for (let at = 0; at < walker.currentNode.length; at++) places.push([walker.currentNode, at]);
+        }
+        let from = 0;
+        return words.map(word => {
+            from = code.textContent.indexOf(word, from);
+            const [node, at] = places[from], range = new Range();
+            range.setStart(node, at);
+            range.setEnd(node, at + 1);
+            return range.getBoundingClientRect().left;
+        });
+    }"""
+    return lambda locator, words: locator.evaluate(script, words)
+
+
+@pytest.fixture
 def serve():
     """Starts a server on a free loopback port, and gives a client of it."""
 

@@ -4,6 +4,7 @@ import random
 import shutil
 import sqlite3
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import sacrebleu
@@ -32,7 +33,9 @@ def hinted_lists(count, seed):
             {"program": program, "score": -k, "features": {HINT: (program == reference) + rng.gauss(0, 0.6)}}
             for k, program in enumerate(programs[: rng.choice([0, 2, 4, 5, 5, 5])])
         ]
-        lists.append({"utterance": f"ask q{number}x", "reference": reference, "candidates": candidates})
+        lists.append(
+            {"utterance": f"ask {seed} q{number}x", "reference": reference, "candidates": candidates}
+        )
     return lists
 
 
@@ -75,7 +78,7 @@ def visit(page):
 
     def visit(path):
         page.goto(path.as_uri())
-        page.locator("#table tbody tr").first.wait_for()
+        page.locator("#table > tbody > tr").first.wait_for()
 
     yield visit
     assert not faults
@@ -115,6 +118,12 @@ def test_the_command_prints_what_the_page_shows_from_one_pass(
         assert page.text_content(f"#{name} .value") == f"{printed[name]:.2f}"
     for name, (low, high) in printed["intervals"].items():
         assert f"{low:.1f} to {high:.1f}" in page.text_content(f"#{name}")
+    assert numbers(page, "#thresholds tbody th") == list(
+        dict.fromkeys(printed["confidence"]["threshold_at"].values())
+    )
+    assert page.text_content("#made b") == "model" and "seen" not in printed
+    made = datetime.fromisoformat(page.get_attribute("time", "datetime"))
+    assert abs(datetime.now(UTC) - made) < timedelta(hours=1)
 
 
 def test_the_plots_match_a_plain_count(report, model, lists, ranked, page, visit):
@@ -126,13 +135,24 @@ def test_the_plots_match_a_plain_count(report, model, lists, ranked, page, visit
             for k in range(1, 6)
         ]
         assert numbers(page, f"#oracle-numbers td:nth-child({column})") == pytest.approx(found, abs=0.006)
-    right = [r.programs[:1] == [r.reference] for r in sorted(ranked, key=lambda r: -r.confidence)]
-    shown = numbers(page, "#coverage-numbers td")
-    for share in (10, 35, 100):
-        kept = right[: 120 * share // 100]
-        assert shown[share - 1] == pytest.approx(100 * sum(kept) / len(kept), abs=0.006)
     worth = dict(zip(texts(page, "#worth th"), numbers(page, "#worth th + td"), strict=True))
     assert worth == pytest.approx(model.held_out.worth, abs=0.006) and next(iter(worth)) == "given"
+
+
+def test_each_threshold_gives_exactly_its_row(report, model, lists, ranked, page, visit):
+    visit(report)
+    assert sum(each.confidence == 0 for each in ranked) > 12  # a tie that takes in the cut at 90%
+    for table in ("#thresholds", "#coverage-numbers"):
+        cells = numbers(page, f"{table} tbody :is(th, td)")
+        assert len(cells) >= 15 and cells[-3:-1] == [0, 100]
+        for threshold, answered, right in zip(cells[::3], cells[1::3], cells[2::3], strict=True):
+            again = model.rank_all(lists, threshold=threshold) if table == "#thresholds" else ranked
+            kept = [
+                r.programs[:1] == [r.reference] for r in again if not r.abstain and r.confidence >= threshold
+            ]
+            assert [answered, right] == pytest.approx(
+                [len(kept) / 1.2, 100 * sum(kept) / len(kept)], abs=0.051
+            )
 
 
 def test_a_point_is_drawn_where_its_axis_says(report, page, visit):
@@ -164,7 +184,7 @@ def test_search_and_order(report, lists, ranked, page, visit):
         texts(page, ".utterance") == [r.utterance for r in sorted(ranked, key=lambda r: -r.confidence)][:25]
     )
     missed = next(r for record, r in zip(lists, ranked, strict=True) if outcome(record, r) == "missed")
-    page.fill("#search", f"NOW {missed.utterance.split()[1]}")  # a word of a program, and one of an utterance
+    page.fill("#search", f"NOW {missed.utterance.split()[2]}")  # a word of a program, and one of an utterance
     assert texts(page, ".utterance") == [missed.utterance]
     assert texts(page, "#table code")[1] == missed[0].program
     assert texts(page, "#table dt")[-1].startswith("✓missed")
@@ -206,7 +226,14 @@ def test_pairs_give_a_curve_for_each_network(toy_folder, toy_pairs, page, visit,
         losses = [epoch["loss"] for epoch in sempar.load(toy_folder).curves[part]]
         assert len(points) == epochs
         assert [float(point.split()[-1]) for point in points] == pytest.approx(losses, rel=1e-3)
-    assert "flatter" in page.text_content("p.warning")
+    assert "70 of these 70" in page.text_content("#seen")
+
+
+def test_the_examples_that_the_model_has_seen_are_counted(toy_model, toy_pairs, model, lists, caplog):
+    mixed = [(text.upper(), program) for text, program in toy_pairs[1:6]] + [("area of zed", "( area zed )")]
+    assert sempar.evaluate(mixed, toy_model).seen == 5
+    assert "on 5 of these 6 examples" in caplog.text
+    assert sempar.evaluate(hinted_lists(7, 0) + lists, model).seen == 7
 
 
 def test_a_damaged_curve_is_refused(toy_folder, toy_pairs, tmp_path):
@@ -243,6 +270,105 @@ def test_under_execution_right_is_the_same_answer(page, visit, tmp_path):
     assert texts(page, "#table tr:first-child u") == ["max", "count"]
 
 
+@pytest.fixture(scope="module")
+def sql_report(sql_model, tmp_path_factory):
+    cheap, missing = "SELECT name FROM item WHERE price < 4", "SELECT title FROM item"
+    examples = {
+        "names under 4": (cheap, [missing, cheap, "DELETE FROM item", cheap]),
+        "cafe\u0301s": ("SELECT oops FROM item", [cheap]),
+        "one of them": ("SELECT name FROM item ORDER BY price > 0 LIMIT 1", ["SELECT 1"]),
+        "crème": ("SELECT 1 AS מחיר WHERE מחיר < 10", ["SELECT 1 AS מחיר WHERE מחיר > 10"]),
+    }
+    folder = tmp_path_factory.mktemp("sql")
+    with (folder / "zebra.jsonl").open("w") as file:
+        for utterance, (reference, candidates) in examples.items():
+            record = {"utterance": utterance, "reference": reference, "candidates": candidates}
+            print(json.dumps(record | {"database": "shop"}), file=file)
+    write_report(folder / "r.html", folder / "zebra.jsonl", sql_model)
+    return folder / "r.html"
+
+
+def test_an_example_opens_to_its_candidates_answers_and_errors(sql_report, page, visit):
+    page.set_viewport_size({"width": 320, "height": 640})
+    visit(sql_report)
+    page.locator(".more summary").first.click()
+    winner, missing, write = (page.locator(".more li").nth(place) for place in range(3))
+    expect(winner).to_contain_text("given as #2 · 2 times")
+    assert winner.locator(".rows :is(th, td)").all_text_contents() == ["name", "tea"]
+    errors = " ".join(each.text_content() for each in (missing, write))
+    assert "no such column: title" in errors and "writing to the database is refused" in errors
+    expect(page.locator(".gaps th", has_text="execution_fails")).to_contain_text("fails to run: 0 against 1")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_the_features_that_decided_add_up_to_the_winners_lead(report, lists, ranked, page, visit):
+    visit(report)
+    broken = next(r for record, r in zip(lists, ranked, strict=True) if outcome(record, r) == "broken")
+    page.check("input[value=broken]")
+    page.locator(".more summary").first.click()
+    expect(page.locator(".more li code")).to_have_text(broken.programs)
+    right = broken.programs.index(broken.reference)
+    assert f"beat candidate {right + 1}, the best of the right ones" in page.text_content(".more h3")
+    *gaps, total = (float(text.replace("−", "-")) for text in texts(page, ".gaps .number"))
+    assert total == pytest.approx(broken[0].rerank_score - broken[right].rerank_score, abs=0.006)
+    assert sum(gaps) == pytest.approx(total, abs=0.03)
+    assert f"given.{HINT}" in page.text_content(".gaps") and not page.locator("img").count()
+
+
+def test_a_reference_that_fails_or_ties_is_not_the_models_mistake(sql_report, page, visit):
+    visit(sql_report)
+    assert texts(page, ".badge") == ["Fixed", "Reference fails", "Not in the list", "Not in the list"]
+    assert "in 1 of the examples" in page.text_content("#unjudged")
+    expect(page.locator("#table > tbody > tr").nth(2)).to_contain_text("rows tie at its LIMIT")
+    page.check("input[value=unjudged]")
+    assert "no such column: oops" in page.text_content(".fault") and not page.locator("#table .no").count()
+
+
+def test_right_to_left_words_leave_the_code_in_order(sql_report, page, visit, left_edges):
+    visit(sql_report)
+    for program in page.locator("#table > tbody > tr:last-child dd code").all():
+        edges = left_edges(program, ["WHERE", "מחיר", " ", "10"])
+        assert edges == sorted(edges)
+
+
+def test_search_ignores_accents_and_the_files_name_and_survives_a_reload(sql_report, page, visit):
+    visit(sql_report)
+    for search, found in {
+        "zebra": [],
+        "CAFÉ": ["cafe\u0301s"],
+        "cre\u0300me": ["crème"],
+        "creme": ["crème"],
+    }.items():
+        page.fill("#search", search)
+        assert texts(page, ".utterance") == found
+    page.check("input[value=absent]")
+    page.click("nav >> text=Examples")
+    page.reload()
+    expect(page.locator(".utterance")).to_have_text(["crème"])
+    assert page.input_value("#search") == "creme" and page.is_checked("input[value=absent]")
+
+
+def test_no_figure_breaks_on_a_phone(model, page, visit, tmp_path):
+    write_report(
+        tmp_path / "r.html", [{"utterance": "u", "reference": "a", "candidates": ["a"]}] * 1000, model
+    )
+    page.set_viewport_size({"width": 320, "height": 640})
+    visit(tmp_path / "r.html")
+    page.locator("section > details, .panel > details").evaluate_all(
+        "all => all.map(each => each.open = true)"
+    )
+    broken = page.locator(".value, .filters b, .numbers td:not(.words)").evaluate_all(
+        """all => all.filter(each => {
+            const range = new Range();
+            range.selectNodeContents(each);
+            const edge = each.parentElement.getBoundingClientRect().right;
+            return range.getClientRects().length > 1 || range.getBoundingClientRect().right > edge;
+        }).map(each => each.textContent)"""
+    )
+    assert texts(page, ".value") == ["100.00"] * 3 and not broken
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
 @pytest.mark.parametrize("metric", ["exact", "token", "bleu"])
 def test_an_empty_list_and_an_untuned_model(metric, page, visit, tmp_path):
     untuned = sempar.tune([{"utterance": "u", "candidates": ["a"]}], language="text")
@@ -257,9 +383,9 @@ def test_ten_thousand_examples_stay_small(page, visit, tmp_path):
     lists = hinted_lists(10_000, 2)
     lists[-1] |= {"candidates": [" ".join(map(str, range(50_000)))]}
     write_report(tmp_path / "r.html", lists, language="text")
-    assert (tmp_path / "r.html").stat().st_size < 500_000
+    assert (tmp_path / "r.html").stat().st_size < 1_000_000
     visit(tmp_path / "r.html")
-    assert len(texts(page, "#table tbody tr")) == 25
+    assert len(texts(page, "#table > tbody > tr")) == 25
     page.fill("#search", "q9999x")
     assert texts(page, "#table code")[1].endswith("(288,889 characters in all)")
 
@@ -300,6 +426,23 @@ def test_a_diff_ignores_only_what_the_language_does():
         "select A from t where b='x'", "SELECT a, c FROM t WHERE b = 'X'"
     )
     assert (ours[1::2], theirs[1::2]) == (["", "'x'"], [", c", "'X'"])
+
+
+@pytest.mark.parametrize(
+    ("language", "program", "reference", "marks"),
+    [
+        ("sql", "SELECT a FROM t WHERE b = 'Kyle';", 'SELECT c FROM t WHERE b = "Kyle"', (["a"], ["c"])),
+        ("sql", "SELEC a\n  FROM t;", "SELECT a FROM t", (["SELEC"], ["SELECT"])),
+        ("text", "say 'a';", 'say "a"', (["'a';"], ['"a"'])),
+        ("python", "if a:\n  b\n  c", "if a:\n    b\nc", (["  "], [""])),
+        ("python", "if a:\n  f(b,\n    c)", "if d:\n    f(b, c)", (["a"], ["d"])),
+        ("text", f"x {list(range(900))}", f"yyy {list(range(901))}", (["x"], ["yyy"])),
+    ],
+    ids=range(6),
+)
+def test_a_diff_marks_what_matters(language, program, reference, marks):
+    ours, theirs = Differ(get_language(language)).compare(program, reference)
+    assert (ours[1::2], theirs[1::2]) == marks
 
 
 @given(st.lists(st.floats(0, 100), min_size=1, max_size=4))

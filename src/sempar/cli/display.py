@@ -109,7 +109,7 @@ def show_evaluation(figures: Evaluation, title: str) -> None:
         ranked = sorted(figures.worth.items(), key=lambda item: -item[1])
         show_table(["feature", "lost without it"], [(name, f"{worth:+.2f}") for name, worth in ranked])
     if figures.confidence:
-        accuracies = figures.confidence.accuracy_at
         print(f"\nconfidence: calibration error {figures.confidence.calibration_error:.1f}")
-        headers = ["answering the surest", *(f"{share}%" for share in accuracies)]
-        show_table(headers, [["right", *(f"{accuracy:.1f}" for accuracy in accuracies.values())]])
+        cuts = figures.confidence.cuts
+        rows = [(f"{cut.threshold:g}", f"{cut.coverage:.1f}%", f"{cut.accuracy:.1f}%") for cut in cuts]
+        show_table(["--threshold", "answered", "right"], rows)

@@ -1,7 +1,7 @@
 """First, reranked and oracle figures, with bootstrap intervals, and how good the confidence is."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,22 +12,42 @@ from sempar.settings import Settings
 _RESAMPLES = 1000
 _BINS = 10
 _COVERAGES = (10, 25, 50, 75, 90, 100)
+_TIE = 1e-5  # a confidence varies with its batch, so no threshold can part two that are closer
+
+
+class Cut(NamedTuple):
+    """A threshold, the percentage of examples that it answers, and the percentage of those that are right."""
+
+    threshold: float
+    coverage: float
+    accuracy: float
 
 
 class Reliability(Settings):
     """In percent. `accuracy_at` maps a coverage to the accuracy on that most confident share.
 
+    `threshold_at` has the threshold that answers just those examples. They include any that tie with the
+    last, and `coverage_at` has the share that they come to.
     `calibration_error` is the mean gap between confidence and accuracy, over ten bins of equal width.
     """
 
     calibration_error: float
     accuracy_at: Mapping[int, float]
+    threshold_at: Mapping[int, float] = {}
+    coverage_at: Mapping[int, float] = {}
+
+    @property
+    def cuts(self) -> list[Cut]:
+        """The distinct rows, from the highest threshold down."""
+        columns = self.threshold_at, self.coverage_at, self.accuracy_at
+        return list(dict.fromkeys(Cut(*(each[share] for each in columns)) for share in self.threshold_at))
 
 
 class Evaluation(Tabular, Settings):
     """In percent. `intervals` are 95% bootstrap intervals; that of `gain` is paired.
 
-    After tuning, `worth` has what the reranked figure loses without each feature.
+    After tuning, `worth` has what the reranked figure loses without each feature. `seen` counts the
+    examples whose utterance the model had learned from, if there were any.
     """
 
     examples: int
@@ -38,6 +58,7 @@ class Evaluation(Tabular, Settings):
     intervals: Mapping[str, tuple[float, float]]
     confidence: Reliability | None = None
     worth: Mapping[str, float] | None = None
+    seen: int | None = None
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """A row for each figure, with the ends of its interval."""
@@ -87,10 +108,29 @@ def reliability(confidences: np.ndarray, right: np.ndarray) -> Reliability:
     """From (examples,) probabilities and whether each example was right."""
     bins = np.minimum((confidences * _BINS).astype(int), _BINS - 1)
     error = np.abs(np.bincount(bins, confidences - right)).sum() / len(right)
-    return Reliability(calibration_error=100 * error, accuracy_at=accuracy_at(_COVERAGES, confidences, right))
+    cuts = cuts_at(_COVERAGES, confidences, right)
+    return Reliability(
+        calibration_error=100 * error,
+        accuracy_at={share: cut.accuracy for share, cut in cuts.items()},
+        threshold_at={share: cut.threshold for share, cut in cuts.items()},
+        coverage_at={share: cut.coverage for share, cut in cuts.items()},
+    )
 
 
-def accuracy_at(coverages: Iterable[int], confidences: np.ndarray, right: np.ndarray) -> dict[int, float]:
-    """For each coverage, the accuracy on that most confident share of the examples. Both are in percent."""
-    surest = right[np.argsort(-confidences, kind="stable")]
-    return {share: 100 * surest[: max(1, len(right) * share // 100)].mean() for share in coverages}
+def cuts_at(shares: Iterable[int], confidences: np.ndarray, right: np.ndarray) -> dict[int, Cut]:
+    """For each share in percent, the cut that answers so many of the surest, and all that tie with them."""
+    order = np.argsort(-confidences)
+    surest, hits, total = confidences[order], np.cumsum(right[order]), len(right)
+    sizes = np.append(np.flatnonzero(-np.diff(surest) > _TIE) + 1, total)
+
+    def cut(size: int) -> Cut:
+        threshold = _roundest(float(surest[size]), float(surest[size - 1])) if size < total else 0.0
+        return Cut(threshold, 100 * size / total, 100 * int(hits[size - 1]) / size)
+
+    return {share: cut(int(sizes[np.searchsorted(sizes, total * share // 100)])) for share in shares}
+
+
+def _roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that is clear of both."""
+    rounded = (round((low + high) / 2, digits) for digits in range(1, 17))
+    return next(each for each in rounded if low + _TIE / 4 < each < high - _TIE / 4)

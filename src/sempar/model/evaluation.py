@@ -1,6 +1,6 @@
 """Scoring a model on pairs, or candidate lists with or without a model."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,7 @@ from sempar.model.inputs import (
     requests_for,
 )
 from sempar.model.model import Model, load
+from sempar.model.seen import fingerprint
 from sempar.model.verdict import Verdict
 from sempar.progress import log
 from sempar.records import CandidateList, Example
@@ -75,7 +76,7 @@ class Trial:
         self.model = model
         self.name = str(data) if isinstance(data, str | Path | CandidateFile) else "data"
         self.split: str | None = None
-        self.seen = False  # by the model, in training or tuning; known after the run
+        self._is_merged_dev = False
         if isinstance(source, Dataset):
             if model is None:
                 raise SemparError(f"{source.name or 'pairs'}: pairs need --model to parse them")
@@ -84,7 +85,7 @@ class Trial:
             )
             split = _split(source, split)
             self.name, self.split = source.name or self.name, split if len(source.splits) > 1 else None
-            self.seen = _merged_dev(source, split, model)
+            self._is_merged_dev = _merged_dev(source, split, model)
             check_databases(self.context, source.splits[split])
             self._lists, metric = model.parse_all(requests_for(source.splits[split])), metric or source.metric
         elif split:
@@ -117,13 +118,21 @@ class Trial:
         picks = dict(zip(("first", "reranked", "oracle"), np.stack(picked, axis=1), strict=True))
         if self.model is None:
             del picks["reranked"]
-        elif self.seen or hash_of(judged) in self.model.metadata.data.values():
-            self.seen = True
-            log.warning("the model was trained or tuned on these examples, so the figures flatter it")
-        figures = summarise(self.metric, picks)
-        if not confidences:
-            return figures
-        return figures.model_copy(update={"confidence": reliability(np.array(confidences), np.array(right))})
+        if seen := self._count_seen(judged):
+            message = "the model was trained or tuned on %d of these %d examples, so the figures flatter it"
+            log.warning(message, seen, len(judged))
+        confidence = reliability(np.array(confidences), np.array(right)) if confidences else None
+        return summarise(self.metric, picks).model_copy(
+            update={"confidence": confidence, "seen": seen or None}
+        )
+
+    def _count_seen(self, examples: Sequence[Example]) -> int:
+        if self.model is None:
+            return 0
+        if known := set(self.model.metadata.seen.split()):
+            return sum(fingerprint(example.utterance) in known for example in examples)
+        # An older model has only the hashes of whole splits.
+        return len(examples) * (self._is_merged_dev or hash_of(examples) in self.model.metadata.data.values())
 
 
 def _starts_labelled(lists: Iterator[CandidateList]) -> tuple[bool, Iterator[CandidateList]]:

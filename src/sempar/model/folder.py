@@ -36,7 +36,10 @@ _OWN_FILE = re.compile(r"\.?(\w+-[0-9a-f]{12}\.safetensors|manifest\.json(?=\.))
 
 
 class Metadata(Settings):
-    """All of a model but its trained parts. `data` has the hash of each split that it learned from."""
+    """All of a model but its trained parts.
+
+    `data` has the hash of each split that it learned from, and `seen` the fingerprints of their utterances.
+    """
 
     language: str
     grammar: str
@@ -47,6 +50,7 @@ class Metadata(Settings):
     seed: int
     recipe: Recipe
     data: Mapping[str, str] = {}
+    seen: str = ""
     held_out: Evaluation | None = None
     ranking: Ranking
 

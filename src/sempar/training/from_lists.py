@@ -17,6 +17,7 @@ from sempar.model.folder import hash_of
 from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of
 from sempar.model.model import Model
 from sempar.model.recipe import load_recipe
+from sempar.model.seen import fingerprints
 from sempar.nn.run import Run
 from sempar.progress import log
 from sempar.records import CandidateList, Example
@@ -80,11 +81,12 @@ def tune(
             "there is nothing to tune on, so the recipe's built-in weights are used, with no confidence"
         )
         return Model.restore(setup.metadata, context, {})
-    setup = setup.having(data={"dev": hash_of(_examples(judged))})
+    taught = dataset.train + dataset.dev if dataset and learned else ()
+    setup = setup.having(data={"dev": hash_of(_examples(judged))}, seen=fingerprints([*judged, *taught]))
     if not learned:
         splits = [Split("", setup, (), judged)]
     elif dataset:
-        splits = [_with_pairs(setup, judged, dataset.train + dataset.dev)]
+        splits = [_with_pairs(setup, judged, taught)]
     else:
         splits = _cross_fitted(setup, judged)
     (trained,) = run_all([pipeline(Plan(splits[0].setup, splits))], workers=1)

@@ -23,6 +23,7 @@ from sempar.model.inputs import (
 )
 from sempar.model.model import Model
 from sempar.model.recipe import load_recipe
+from sempar.model.seen import fingerprints
 from sempar.nn.hardware import repeatable
 from sempar.nn.run import Run
 from sempar.progress import log
@@ -103,6 +104,7 @@ def plan_for(dataset: Dataset, setup: Setup) -> Plan:
     check_databases(context, pairs + dev)
     setup.recipe.check_pretrained()
     data = {name: hash_of(split) for name, split in {"train": pairs, "dev": dev}.items() if split}
+    setup = setup.having(seen=fingerprints(pairs + dev))
 
     def split(name: str, rest: Sequence[Example], held: Sequence[Example]) -> Split:
         usable, known = ([pair for pair in each if pair in valid] for each in (rest, held))

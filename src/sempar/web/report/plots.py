@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 _INTERVALS = 5
 
@@ -42,12 +42,12 @@ class Axis:
 class Plot:
     """`lines` has, by name, a y for each x."""
 
-    lines: Mapping[str, Mapping[int, float]]
+    lines: Mapping[str, Mapping[Any, float]]
     x: Axis
     y: Axis
 
     @classmethod
-    def of(cls, lines: Mapping[str, Mapping[int, float]], x: Axis | None = None) -> Self:
+    def of(cls, lines: Mapping[str, Mapping[Any, float]], x: Axis | None = None) -> Self:
         """Unless `x` is given, it counts from 1."""
         x = x or Axis.counting(max(max(line) for line in lines.values()))
         return cls(lines, x, Axis.around(y for line in lines.values() for y in line.values()))

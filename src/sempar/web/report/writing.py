@@ -4,7 +4,9 @@ import base64
 import gzip
 import hashlib
 import json
+import re
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -19,10 +21,15 @@ from sempar.model.evaluation import Trial
 from sempar.model.inputs import Lists, Pairs
 from sempar.model.model import Model
 from sempar.settings import explain
+from sempar.web.evidence import meanings
 from sempar.web.report.findings import Findings
 from sempar.web.report.plots import Axis, Plot
 
 _PAGE = Path(__file__).with_name("page")
+_SHARED = Path(__file__).parents[1] / "playground"
+_STYLES = _PAGE / "style.css", _SHARED / "evidence.css"
+_SCRIPTS = _SHARED / "dom.js", _SHARED / "evidence.js", _PAGE / "example.js", _PAGE / "examples.js"
+_IMPORT = re.compile(r"^import .*\n", re.MULTILINE)  # the page has all its modules in one
 _TEMPLATES = Environment(
     loader=FileSystemLoader(_PAGE),
     autoescape=True,
@@ -61,27 +68,41 @@ def write_report(
             data, model, language=language, unordered=unordered, database=database, split=split, metric=metric
         )
         curves = _curves(trial.model) if trial.model else {}
-        findings = Findings(trial.metric, trial.context.language, reranked=trial.model is not None)
+        findings = Findings(trial)
         figures = trial.run(findings.add)
-        file.write(_page(trial, figures, findings, curves).encode(errors="backslashreplace"))
+        name = Path(model).resolve().name if isinstance(model, str | Path) else ""
+        file.write(_page(trial, name, figures, findings, curves).encode(errors="backslashreplace"))
     return figures
 
 
-def _page(trial: Trial, figures: Evaluation, findings: Findings, curves: dict[tuple[str, str], Plot]) -> str:
-    style, script = ((_PAGE / name).read_text("utf-8") for name in ("style.css", "examples.js"))
-    examples = gzip.compress(json.dumps(findings.examples).encode(), compresslevel=6, mtime=0)
-    coverage = findings.accuracy_by_coverage()
+def _page(
+    trial: Trial,
+    model_name: str,
+    figures: Evaluation,
+    findings: Findings,
+    curves: dict[tuple[str, str], Plot],
+) -> str:
+    style = "".join(path.read_text("utf-8") for path in _STYLES)
+    script = "".join(_IMPORT.sub("", path.read_text("utf-8")) for path in _SCRIPTS)
+    explained = meanings(trial.model.weights if trial.model else ())
+    data = json.dumps({"examples": findings.examples, "meanings": explained})
+    cuts = findings.cuts()
+    coverage = {cut.coverage: cut.accuracy for cut in cuts}
     return _TEMPLATES.get_template("report.html").render(
         title="standard input" if trial.name == STANDARD_INPUT else Path(trial.name).name,
         trial=trial,
         model=trial.model,
+        model_name=model_name,
+        date=datetime.now().astimezone(),
+        meanings=explained,
+        cuts=cuts,
         figures=figures,
         outcomes=findings.outcomes(),
         oracle=Plot.of(findings.oracle_by_length()),
         coverage=coverage and Plot.of({"right": coverage}, Axis((0, 25, 50, 75, 100))),
         curves=curves,
         axis_around=Axis.around,
-        examples=base64.b64encode(examples).decode(),
+        examples=base64.b64encode(gzip.compress(data.encode(), compresslevel=6, mtime=0)).decode(),
         style=style,
         script=script,
         policy=(

@@ -1,80 +1,78 @@
-// Only one page of rows is ever in the document, and users' text enters it only as text nodes.
+// The table of examples. Only one page of rows is ever in the document.
+
+import { element } from "./dom.js";
+import { exampleRow } from "./example.js";
 
 const PAGE = 25;
 const find = (selector) => document.querySelector(selector);
-const count = (number) => number.toLocaleString("en");
+const grouped = (number) => number.toLocaleString("en");
 
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children);
-  return made;
-}
+// Case and accents do not count, however they were typed.
+const folded = (text) => text.toLowerCase().normalize("NFKD").replace(/[\u0300-\u036f]/g, "").replaceAll("ς", "σ");
 
 async function unpack(base64) {
   const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-function searchable({ utterance, source, reference, programs }) {
-  const texts = [reference, ...programs.map(({ text }) => text)].map((pieces) => pieces.join(""));
-  return [utterance, ...source, ...texts].join("\n").toLowerCase();
+function searchable({ utterance, labels, reference, programs }) {
+  const texts = [reference, ...programs].map(({ text }) => text.join(""));
+  return folded([utterance, ...labels, ...texts].join("\n"));
 }
 
-function code(pieces, tag) {
-  return element("code", "", ...pieces.map((piece, index) => (index % 2 ? element(tag, "", piece) : piece)));
-}
-
-function programLine({ role, place, right, text }) {
-  const sign = element("span", right ? "sign yes" : "sign no", right ? "✓" : "✗");
-  sign.setAttribute("role", "img");
-  sign.setAttribute("aria-label", right ? "right" : "wrong");
-  const label = element("dt", "", sign, role, place > 1 ? element("small", "", ` #${place}`) : "");
-  return [label, element("dd", "", code(text, right ? "u" : "del"))];
-}
-
-function row({ outcome, utterance, source, confidence, candidates, reference, programs }) {
-  const badge = element("span", `badge ${outcome}`, find(`.filters .${outcome} span`).textContent);
-  const sureness = confidence === null ? "" : element("small", "", `${Math.round(100 * confidence)}% sure`);
-  const size = `${candidates ? count(candidates) : "no"} candidate${candidates === 1 ? "" : "s"}`;
-  const lines = element(
-    "dl",
-    "",
-    element("dt", "", element("span", "sign"), "reference"),
-    element("dd", "", code(reference, programs.every(({ right }) => right) ? "u" : "ins")),
-    ...programs.flatMap(programLine),
-  );
-  const asked = element("p", "utterance", utterance);
-  asked.dir = "auto";
-  const about = element("p", "source", [...source, size].join(" · "));
-  return element("tr", "", element("td", "", badge, sureness), element("td", "", asked, about, lines));
-}
-
-const examples = await unpack(find("#data").textContent);
+const { examples, meanings } = await unpack(find("#data").textContent);
 for (const example of examples) example.searchable = searchable(example);
 let matching, start;
+
+const choices = () => ({
+  outcome: find(".filters :checked").value,
+  search: find("#search").value,
+  order: find("#order").value,
+});
+
+function badge({ outcome }) {
+  return element("span", { class: `badge ${outcome}` }, find(`.filters .${outcome} span`).textContent);
+}
 
 function show(from) {
   start = from;
   const shown = matching.slice(start, start + PAGE);
   const meaning = find(".filters :checked").parentElement.title;
-  const range = `${count(start + 1)}–${count(start + shown.length)} of ${count(matching.length)}.`;
+  const range = `${grouped(start + 1)}–${grouped(start + shown.length)} of ${grouped(matching.length)}.`;
   find("#status").textContent = `${shown.length ? range : "No example matches."} ${meaning}`;
-  find("#table tbody").replaceChildren(...shown.map(row));
+  find("#table > tbody").replaceChildren(...shown.map((example) => exampleRow(example, badge(example), meanings)));
   find("#table").hidden = !shown.length;
   find("#pages").hidden = matching.length <= PAGE;
   find("#previous").disabled = start === 0;
   find("#next").disabled = start + PAGE >= matching.length;
+  remember();
 }
 
-function filter() {
-  const outcome = find(".filters :checked").value;
-  const words = find("#search").value.toLowerCase().split(/\s+/);
-  const direction = Number(find("#order").value);
+function filter(from = 0) {
+  const { outcome, search, order } = choices();
+  const words = folded(search).split(/\s+/);
   matching = examples
     .filter((example) => !outcome || example.outcome === outcome)
     .filter((example) => words.every((word) => example.searchable.includes(word)))
-    .sort((one, other) => direction * (one.confidence - other.confidence));
-  show(0);
+    .sort((one, other) => Number(order) * (one.confidence - other.confidence));
+  show(from > 0 && from < matching.length ? from : 0);
+}
+
+// The choices are kept in the address, so that a reload or a link shows the same rows.
+function remember() {
+  const address = new URL(location);
+  address.search = new URLSearchParams(Object.entries({ ...choices(), start }).filter(([, value]) => value));
+  try {
+    history.replaceState(null, "", address);
+  } catch {} // a mail program's preview may forbid it
+}
+
+function recall() {
+  const kept = new URLSearchParams(location.search);
+  for (const input of document.querySelectorAll(".filters input")) input.checked ||= input.value === kept.get("outcome");
+  find("#search").value = kept.get("search");
+  find("#order").value = kept.get("order") ?? "";
+  filter(Number.parseInt(kept.get("start")));
 }
 
 function turn(pages) {
@@ -83,7 +81,7 @@ function turn(pages) {
   find("#status").focus();
 }
 
-find("#controls").addEventListener("input", filter);
+find("#controls").addEventListener("input", () => filter());
 find("#previous").addEventListener("click", () => turn(-1));
 find("#next").addEventListener("click", () => turn(1));
-filter();
+recall();

@@ -1,0 +1,68 @@
+"""What the report and the playground both show of a candidate, as JSON values."""
+
+import tomllib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sempar.component import Context
+from sempar.errors import ProgramError
+from sempar.model.answers import result_record
+from sempar.model.model import Model
+from sempar.records import Candidate, CandidateList
+from sempar.rerank.reranker import table_of
+
+_MEANINGS: dict[str, str] = tomllib.loads(Path(__file__).with_name("meanings.toml").read_text("utf-8"))
+_COLUMNS_SHOWN, _CHARACTERS_SHOWN = 30, 300
+
+
+def meanings(columns: Iterable[str]) -> dict[str, str]:
+    """In plain words. A plug-in's columns have none."""
+    return {name: _MEANINGS.get(name) or _MEANINGS.get(name.partition(".")[0] + ".", "") for name in columns}
+
+
+def contributions(model: Model, ranked: CandidateList) -> list[dict[str, float]]:
+    """The terms of each `rerank_score`: a column's weight times its value, once outliers are drawn in."""
+    if not ranked.candidates:
+        return []
+    names = [name for name in model.weights if all(name in each.features for each in ranked)]
+    columns = {name: [candidate.features[name] for candidate in ranked] for name in names}
+    terms = model.metadata.ranking.terms(table_of(model.context.language, [ranked], [columns]))
+    return [dict(zip(names, row, strict=True)) for row in terms.tolist()]
+
+
+def fault_of(context: Context, candidate: Candidate, database: str | None) -> str | None:
+    """Why it fails on the database or, with none, why it is no program."""
+    if context.executor:
+        may_fail = candidate.features.get("execution_fails", 1)
+        return context.executor.run(candidate.program, database).error if may_fail else None
+    try:
+        context.language.parse(candidate.program)
+    except ProgramError as error:
+        return str(error)
+    return None
+
+
+def answer_of(context: Context, program: str, database: str | None, limit: int) -> dict[str, Any]:
+    """Its `error`, or its `columns`, first `rows` and their `count`. It is empty without a database."""
+    if context.executor is None:
+        return {}
+    result = context.executor.run(program, database)
+    if result.failed:
+        return result_record(result)
+    rows = result_record(replace(result, answer=result.answer[:limit]))["answer"]
+    return {
+        "columns": _cells(list(result.columns)),
+        "rows": list(map(_cells, rows)),
+        "count": len(result.answer),
+    }
+
+
+def _cells(row: Any) -> list[str | None]:
+    """As text, since JavaScript would round a large integer."""
+    values = row if isinstance(row, list) else [row]
+    if len(values) > _COLUMNS_SHOWN:
+        values = [*values[:_COLUMNS_SHOWN], "…"]
+    texts = (None if value is None else str(value) for value in values)
+    return [text and text[:_CHARACTERS_SHOWN] + "…" * (len(text) > _CHARACTERS_SHOWN) for text in texts]

@@ -1,0 +1,39 @@
+// What the playground and the report both show of a candidate: its code, its answer, and what decided its place.
+
+import { decimal, element, note, scroller, signed } from "./dom.js";
+
+const STRING_OR_WORD = /('[^'\n]*'|"[^"\n]*"|(?:\w|\P{ASCII})+)/u;
+
+// Each string or word in another script stands alone, or one that runs right to left would reorder the code.
+export const isolated = (text) =>
+  text.split(STRING_OR_WORD).map((part) => (/\P{ASCII}/u.test(part) ? element("bdi", { dir: "ltr" }, part) : part));
+
+export const code = (text, attributes = {}) => element("code", attributes, isolated(text));
+export const fault = (text) => element("p", { class: "fault" }, isolated(text));
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export function answer({ columns, rows, count, error }) {
+  if (error !== undefined) return [fault(`It fails: ${error}`)];
+  if (!rows) return [];
+  const cell = (text) => element("td", text === null ? { class: "null" } : { dir: "auto" }, text ?? "null");
+  const table = element("table", { class: "rows" },
+    element("thead", {}, element("tr", {}, columns.map((name) => element("th", { scope: "col" }, isolated(name))))),
+    element("tbody", {}, rows.map((row) => element("tr", {}, row.map(cell)))));
+  const size = count > rows.length ? `The first ${rows.length} of ${counted(count, "row")}` : counted(count, "row");
+  return [note(count ? size : "It runs, and gives no rows."), scroller("Rows", table)];
+}
+
+// Only differences decide an order. Each gap is a column's name, what it adds, and the two candidates' values.
+export function gapTable(gaps, total, meanings) {
+  const scale = Math.max(Math.abs(total), ...gaps.map(([, gap]) => Math.abs(gap))) || 1;
+  const row = (name, gap, about = "") => element("tr", {},
+    element("th", { scope: "row" }, name, about),
+    element("td", { class: "axis" },
+      element("div", { class: gap < 0 ? "bar against" : "bar", "--share": Math.abs(gap) / scale })),
+    element("td", { class: "number" }, signed(gap)));
+  const brief = (value) => decimal(value).replace(/\.00$/, "");
+  const about = (name, values) =>
+    element("small", {}, [meanings[name], values.map(brief).join("\u00a0against\u00a0")].filter(Boolean).join(": "));
+  const rows = [...gaps].sort((a, b) => b[1] - a[1]).map(([name, gap, ...values]) => row(name, gap, about(name, values)));
+  return element("table", { class: "gaps" }, element("tbody", {}, rows), element("tfoot", {}, row("in all", total)));
+}
