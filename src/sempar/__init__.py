@@ -9,6 +9,7 @@ from sempar.records import Candidate, CandidateList, Example
 if TYPE_CHECKING:
     from sempar.data.dataset import load_dataset
     from sempar.experiments.reproduction import reproduce
+    from sempar.model.asking import Asker, ask
     from sempar.model.evaluation import evaluate
     from sempar.model.model import Model, load
     from sempar.training.from_lists import tune
@@ -16,11 +17,13 @@ if TYPE_CHECKING:
     from sempar.web.report import write_report
 
 __all__ = [
+    "Asker",
     "Candidate",
     "CandidateList",
     "Example",
     "Model",
     "SemparError",
+    "ask",
     "evaluate",
     "load",
     "load_dataset",
@@ -32,7 +35,9 @@ __all__ = [
 
 # Imported on first use, so that the command line starts at once.
 _MODULES = {
+    "Asker": "model.asking",
     "Model": "model.model",
+    "ask": "model.asking",
     "evaluate": "model.evaluation",
     "load": "model.model",
     "load_dataset": "data.dataset",

@@ -14,5 +14,9 @@ def plain(text: str) -> str:
     return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
 
 
+class EndpointError(SemparError):
+    """An LLM's server gave no usable reply."""
+
+
 class DatabaseError(SemparError):
     """A database that cannot be read just now, as when it is locked or gone. No program is to blame."""

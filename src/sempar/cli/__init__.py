@@ -8,7 +8,7 @@ from collections import deque
 
 import typer
 
-from sempar.cli import correcting, datasets, experiments, parsing, recipes, serving, training
+from sempar.cli import asking, correcting, datasets, experiments, marking, parsing, recipes, serving, training
 from sempar.errors import SemparError, plain
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app = typer.Typer(
 app.add_typer(datasets.data, name="data")
 for command in (
     training.demo,
+    asking.ask,
+    marking.mark,
     datasets.check,
     training.train,
     recipes.recipe,

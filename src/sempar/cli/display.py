@@ -1,6 +1,7 @@
 """Results as a person reads them. Users' text is always shown as text, never as markup or control codes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -13,8 +14,12 @@ from sempar.generators.remembered import NAME as REMEMBERED
 from sempar.metrics.evaluation import Evaluation
 from sempar.records import CandidateList
 
+if TYPE_CHECKING:
+    from sempar.model.agreement import Answer
+
 _COLUMNS_SHOWN = 5
 _ROWS_SHOWN = 20
+_ROWS_COMPARED = 5
 _PIPE_WIDTH = 200
 
 
@@ -87,6 +92,16 @@ def show_result(result: Result, limit: int | None = _ROWS_SHOWN) -> None:
         print("\t".join(plain(str(value)) for value in (row if isinstance(row, tuple | list) else [row])))
     if limit and len(result.answer) > limit:
         print(f"... and {len(result.answer) - limit:,} more")
+
+
+def show_answers(answers: "Sequence[Answer]") -> None:
+    for number, answer in enumerate(answers, 1):
+        votes = len(answer.places)
+        print(f"\n[{number}] {votes} vote{'s' * (votes > 1)}\n{plain(answer.program)}")
+        if answer.result:
+            show_result(answer.result, _ROWS_COMPARED)
+        elif answer.fails:
+            print("it is not valid")
 
 
 def show_evaluation(figures: Evaluation, title: str) -> None:

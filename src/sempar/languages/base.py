@@ -91,6 +91,10 @@ class Language(ABC):
     def refresh(self, catalogue: Catalogue) -> None:  # noqa: B027
         """Takes in the database as it is now. It changes in place, since a model's parts share it."""
 
+    def guidance(self) -> str:
+        """Tells an LLM what to write."""
+        return f"The language is {self.name}."
+
     @abstractmethod
     def asdl(self) -> str:
         """The grammar of this language's trees."""

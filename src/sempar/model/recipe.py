@@ -104,6 +104,11 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in _RECIPES.glob("*.toml"))
 
 
+def default_weights() -> dict[str, float]:
+    """Read without the rest of the recipe, whose networks are slow to import."""
+    return dict(_read("default", None, 0)["tuning"]["prior"])
+
+
 def load_recipe(
     recipe: str | Path = "default",
     benchmark: str | None = None,

@@ -128,6 +128,19 @@ def _warn_if_named(columns: Columns, rows: Sequence[Row]) -> Columns:
     return columns
 
 
+def roles_in(row: Row) -> dict[str, int]:
+    """The columns that a header names, for a file in which the utterance may stand alone."""
+    roles: dict[str, int] = {}
+    for role, ranks in (
+        ("utterance", _UTTERANCE),
+        ("reference", ("reference", *_PROGRAM[:3])),
+        ("database", _DATABASE),
+    ):
+        if found := _best(row, ranks, list(roles.values())):
+            roles[role] = found[0]
+    return roles
+
+
 def plain_name(name: str) -> str:
     """A name without its case, punctuation, plural, or remark in brackets."""
     return (

@@ -7,6 +7,7 @@ from typing import Any
 from sempar.data.json_text import cell_text, json_records
 from sempar.data.tables.chats import chat_pairs, is_chat_log, messages_of
 from sempar.data.tables.columns import Wanted
+from sempar.data.tables.marked import is_listed, marked_pairs
 from sempar.data.tables.rows import Row, collect
 from sempar.errors import SemparError
 
@@ -22,6 +23,8 @@ def rows_of(found: Records, wanted: Wanted) -> list[Row]:
     records = list(found)
     if not records:
         return []
+    if wanted.program is None and all(map(is_listed, (record for _, record in records))):
+        records = marked_pairs(records)
     origin = records[0][0]
     plain: dict[str, None] = {}
     nested: dict[str, None] = {}

@@ -106,6 +106,13 @@ class SqlExecutor(Executor):
                 self._values_due = start + 10 * spent * (spent > _SLOW_SECONDS)
             return self._values
 
+    def values_in(self, database: str | None) -> Columns:
+        """The values of one database in a folder, read afresh."""
+        state = self._state(database)
+        return read_values(
+            self._layout(state).texts, partial(self._run, state), self.dialect, self._warn_once
+        )
+
     def catalogue(self) -> Catalogue:
         tables = () if self.is_folder else self._layout(self._state(None)).tables
         return Catalogue(self.dialect, tables, self.values())

@@ -53,6 +53,9 @@ class Json(Learned):
     def definition(self) -> Mapping[str, Any]:
         return {"schema": self._dialect.schema}
 
+    def guidance(self) -> str:
+        return self.schema.guidance() if self.schema else "Write JSON."
+
     def store(self) -> Mapping[str, Any]:
         return dict(TypeAdapter(_Dialect).dump_python(self._dialect, mode="json"))
 

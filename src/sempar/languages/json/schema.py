@@ -68,6 +68,15 @@ class Schema:
             log.warning("%s: these cannot be honoured, and are ignored: %s", origin, ", ".join(self.ignored))
         return self
 
+    def guidance(self) -> str:
+        described = json.dumps(self.document, ensure_ascii=False)
+        if not self.tools:
+            return f"Write JSON that fits this schema:\n\n{described}"
+        return (
+            'Write a call of a tool as JSON, {"name": ..., "arguments": {...}}, a list of such calls, '
+            f"or null if no tool fits. The tools are:\n\n{described}"
+        )
+
     def arguments(self, tool: str) -> Any:
         """The part of `root` for what the tool takes."""
         return self.root["$defs"][str(list(self.tools).index(tool))]

@@ -36,6 +36,9 @@ class LarkLanguage(Language):
     def open(cls, path: Path) -> Self:
         return cls(compile_safely(Sources(path.name, {}, str(path.parent))))
 
+    def guidance(self) -> str:
+        return "It must fit this Lark grammar:\n\n" + "\n".join(self._syntax.sources.texts.values()).strip()
+
     def store(self) -> Mapping[str, Any]:
         imports = dict(self._syntax.sources.texts)
         return {"source": imports.pop(self._syntax.sources.main), "imports": imports}

@@ -35,6 +35,9 @@ class Python(Language):
         self._builder = TreeBuilder(self.grammar)
         self._filler = SlotFiller(self.grammar, self._builder)
 
+    def guidance(self) -> str:
+        return "Write Python, with the imports that it needs, and with no tests or examples of its use."
+
     def asdl(self) -> str:
         return current_grammar().text
 

@@ -24,7 +24,7 @@ from sempar.languages.sql.query import quiet_sqlglot, read_query
 from sempar.languages.sql.slots import Filler
 from sempar.languages.sql.tokens import NUMBER, POSTGRES, QUOTES, SQLITE, fold, lexemes, spell_name
 from sempar.languages.sql.trees import tree_of
-from sempar.languages.sql.values import StoredValues, Values, is_slot
+from sempar.languages.sql.values import Literal, StoredValues, Values, is_slot
 from sempar.reading.lexicon import Entry
 from sempar.records import Example
 from sempar.settings import explain
@@ -76,6 +76,14 @@ class Sql(Language):
         before, self._catalogue = self.dialect, catalogue
         if self.dialect != before and not self._has_own_grammar:
             self.grammar = Grammar(self.asdl())
+
+    def guidance(self) -> str:
+        return "Write a single SQL query that only reads, and that selects only what is asked for."
+
+    def mentions(self, utterance: str) -> list[Entry]:
+        """The database's values that the utterance may name. Each one's `source` is its column."""
+        literals = [slot for slot in self.read(utterance).slots.values() if isinstance(slot, Literal)]
+        return [entry for slot in literals for entry in (*slot.mention.entries, *slot.mention.parts)]
 
     def asdl(self) -> str:
         return ASDL if self.dialect == SQLITE else STANDARD_ASDL

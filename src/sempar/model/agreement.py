@@ -1,0 +1,53 @@
+"""A ranked list's distinct answers, and which candidates give each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sempar.component import Context
+from sempar.execution import Result
+from sempar.model.answers import result_record
+from sempar.records import CandidateList
+
+_ROWS_KEPT = 20
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`program` is the best that gives it, and `places` has all that do. Only a database gives a `result`."""
+
+    program: str
+    result: Result | None
+    fails: bool
+    places: list[int]
+
+    def record(self) -> dict[str, Any]:
+        result = self.result and Result(self.result.answer[:_ROWS_KEPT], self.result.error)
+        return {
+            "program": self.program,
+            "votes": len(self.places),
+            **(result_record(result) if result else {}),
+        }
+
+
+def distinct_answers(listed: CandidateList, context: Context) -> list[Answer]:
+    """Best first. A program joins an answer if it would count as right beside that answer's program."""
+    language, executor = context.language, context.executor
+    answers: list[Answer] = []
+    found: dict[str, Answer] = {}
+    for place, program in enumerate(listed.programs):
+        if program not in found:
+            if executor:
+                result = executor.run(program, listed.database)
+                own = Answer(program, result, result.failed, [])
+            else:
+                own = Answer(program, None, not language.is_valid(program), [])
+            found[program] = next((each for each in answers if _agree(own, each, context, listed)), own)
+            answers += [own] * (found[program] is own)
+        found[program].places.append(place)
+    return answers
+
+
+def _agree(new: Answer, old: Answer, context: Context, listed: CandidateList) -> bool:
+    if context.executor and new.result and old.result and not (new.fails and old.fails):
+        return context.executor.matches(new.result, old.result, old.program, listed.database)
+    return context.language.key(new.program) == context.language.key(old.program)
