@@ -66,6 +66,11 @@ def watched(command: list[str]) -> tuple[str, int]:
         return output.read(), peak
 
 
+def processor_seconds() -> float:
+    """Of the commands that have ended, with all their processes."""
+    return os.times().children_user + os.times().children_system
+
+
 def execute(command: str) -> dict[str, Any]:
     program, *arguments = (word.replace("$SEMPAR_DATA", str(data_folder())) for word in shlex.split(command))
     kept = {"--out": "{}.checkpoints", "--cache": "{}"}
@@ -73,10 +78,12 @@ def execute(command: str) -> dict[str, Any]:
         (HERE.parent / kept[flag].format(path)).exists() for flag, path in pairwise(arguments) if flag in kept
     )
     origin, load, started = provenance(), os.getloadavg()[0], time.perf_counter()
+    spent = processor_seconds()
     output, peak = watched([*PROGRAMS[program], *arguments])
     step = {"command": command, **origin, "load_at_start": round(load, 1)}
     if not resumed:  # or the figures would be those of a part
         step |= {"seconds": round(time.perf_counter() - started, 1), "peak_megabytes": round(peak / 1e6)}
+        step["processor_seconds"] = round(processor_seconds() - spent, 1)
     return step | ({"output": json.loads(output)} if output.startswith("{") else {})
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 import sempar
+from sempar.execution.python import Limits, Sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -16,6 +17,19 @@ def data_folder():
     if "SEMPAR_DATA" not in os.environ:
         pytest.skip("SEMPAR_DATA is not set")
     return Path(os.environ["SEMPAR_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def sandbox(tmp_path_factory):
+    """Also keeps runs out of the user's cache. Without a sandbox, the test is skipped."""
+    with pytest.MonkeyPatch.context() as patch:
+        path = tmp_path_factory.mktemp("runs") / "runs.sqlite"
+        patch.setattr("sempar.execution.python.cache.cache_path", lambda: path)
+        try:
+            made = Sandbox(Limits(seconds=0.2, megabytes=512))
+        except sempar.SemparError as error:
+            pytest.skip(str(error))
+        yield made
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sempar.experiments.reproduction import reproduce
     from sempar.model.asking import Asker, ask
     from sempar.model.evaluation import evaluate
+    from sempar.model.labelling import label
     from sempar.model.model import Model, load
     from sempar.training.from_lists import tune
     from sempar.training.from_pairs import train
@@ -25,6 +26,7 @@ __all__ = [
     "SemparError",
     "ask",
     "evaluate",
+    "label",
     "load",
     "load_dataset",
     "reproduce",
@@ -39,6 +41,7 @@ _MODULES = {
     "Model": "model.model",
     "ask": "model.asking",
     "evaluate": "model.evaluation",
+    "label": "model.labelling",
     "load": "model.model",
     "load_dataset": "data.dataset",
     "reproduce": "experiments.reproduction",

@@ -106,7 +106,8 @@ class CandidateList(Tabular):
     @property
     def tests(self) -> tuple[str, ...]:
         """The record's `tests`: statements that a right program passes."""
-        tests = self.extra.get("tests")
+        if isinstance(tests := self.extra.get("tests"), str):
+            return (tests,)
         return (
             tuple(test for test in tests if isinstance(test, str)) if isinstance(tests, list | tuple) else ()
         )

@@ -31,6 +31,7 @@ for command in (
     training.tune,
     parsing.rerank,
     parsing.evaluate,
+    parsing.label,
     datasets.convert,
     parsing.execute,
     serving.serve,

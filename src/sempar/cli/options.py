@@ -32,6 +32,7 @@ Set = Annotated[
 Seed = Annotated[int, Option(help="The same seed gives the same model.")]
 Workers = Annotated[int | None, Option(min=1, help="Processes to train in: one a core, up to 4.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+RunPython = Annotated[bool, Option("--run-python", help="Run candidates in Python, in a sandbox.")]
 Threshold = Annotated[float | None, Option(help="Abstain when the confidence is below this probability.")]
 UtteranceColumn = Annotated[str | None, Option(help="The column of utterances, if it is ambiguous.")]
 ProgramColumn = Annotated[str | None, Option(help="The column of programs, if it is ambiguous.")]

@@ -69,13 +69,28 @@ def rerank(
     database: options.Database = None,
     schema: options.Schema = None,
     encoding: options.Encoding = None,
+    run_python: options.RunPython = False,
 ) -> None:
     """Order each list's candidates best first, and write the lists as JSON Lines."""
     from sempar.data.candidates import CandidateFile, to_line
 
-    for listed in sempar.load(model, database=database, schema=schema).rank_all(
-        CandidateFile(candidates, encoding), threshold=threshold
-    ):
+    loaded = sempar.load(model, database=database, schema=schema, run_python=run_python)
+    for listed in loaded.rank_all(CandidateFile(candidates, encoding), threshold=threshold):
+        print(to_line(listed))
+
+
+def label(
+    candidates: options.Candidates,
+    tests: Annotated[
+        Path, Option(metavar="FILE", help="JSON Lines, with an `id` and a `test` for each list.")
+    ],
+    run_python: options.RunPython = False,
+    encoding: options.Encoding = None,
+) -> None:
+    """Mark each candidate in Python `correct` or not, by hidden tests, and write the lists as JSON Lines."""
+    from sempar.data.candidates import CandidateFile, to_line
+
+    for listed in sempar.label(CandidateFile(candidates, encoding), tests, run_python=run_python):
         print(to_line(listed))
 
 
@@ -94,6 +109,7 @@ def evaluate(
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
+    run_python: options.RunPython = False,
 ) -> None:
     """Score the first, the reranked and the best candidates against the references."""
     from sempar.cli.display import show_evaluation
@@ -118,6 +134,7 @@ def evaluate(
         database=database,
         split=split,
         metric=metric,
+        run_python=run_python,
     )
     if as_json:
         print(figures.model_dump_json(exclude_none=True))

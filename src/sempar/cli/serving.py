@@ -27,6 +27,7 @@ def serve(
         bool, Option("--allow-corrections", help="Let the playground store corrections in the model.")
     ] = False,
     timeout: Annotated[float, Option(min=0.1, max=86_400, help="The seconds that a request may wait.")] = 60,
+    run_python: options.RunPython = False,
 ) -> None:
     """Serve an HTTP API and a playground."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
@@ -43,7 +44,7 @@ def serve(
 
     os.environ.update(kernel_cache_limits(64))  # enough for the usual lengths of a single utterance
     with listen(host, port) as listener:
-        loaded = sempar.load(model, database=database)
+        loaded = sempar.load(model, database=database, run_python=run_python)
         server = server_for(
             loaded, listener, token, Policy(model.resolve().name, threshold, allow_corrections, timeout)
         )
@@ -51,6 +52,8 @@ def serve(
             log.info("note: this model has no parser, so it answers /rerank and not /parse")
         if loaded.context.executor:
             log.info("note: callers can read %s", public_address(database or loaded.metadata.database or ""))
+        if run_python:
+            log.info("note: callers can run Python here, in a sandbox")
         gc.freeze()  # or each full collection pauses to walk through all of torch
         with suppress(KeyboardInterrupt):
             print(f"Serving at {address_of(listener)} (Ctrl-C stops it)", flush=True)

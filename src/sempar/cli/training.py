@@ -78,6 +78,7 @@ def tune(
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
+    run_python: options.RunPython = False,
 ) -> None:
     """Learn to rerank anyone's candidate lists."""
     from sempar.data.candidates import CandidateFile, holds_candidates
@@ -99,6 +100,7 @@ def tune(
             settings=options.settings_of(assignments),
             seed=seed,
             checkpoints=checkpoints,
+            run_python=run_python,
         )
         _finish(model, out, as_json)
 

@@ -45,13 +45,21 @@ def evaluate(
     database: str | Path | None = None,
     split: str | None = None,
     metric: str | None = None,
+    run_python: bool = False,
 ) -> Evaluation:
     """First, reranked and oracle figures. A benchmark's `split` is test unless another is named.
 
     A model brings its language, database and metric. An example with no candidate counts as wrong.
     """
     return Trial(
-        data, model, language=language, unordered=unordered, database=database, split=split, metric=metric
+        data,
+        model,
+        language=language,
+        unordered=unordered,
+        database=database,
+        split=split,
+        metric=metric,
+        run_python=run_python,
     ).run()
 
 
@@ -68,11 +76,16 @@ class Trial:
         split: str | None,
         metric: str | None,
         unordered: bool = False,
+        run_python: bool = False,
     ) -> None:
         language = language or implied_language(None, unordered)
         source = _source(data)
         if model is not None and not isinstance(model, Model):
-            model = load(model, database=database)
+            model = load(model, database=database, run_python=run_python)
+        if run_python and model is None:
+            raise SemparError("--run-python needs a --model to rerank with. To judge by tests, see `label`")
+        if run_python and model and not model.sandbox:
+            raise SemparError("the model was loaded without `run_python`: give that to `load`")
         self.model = model
         self.name = str(data) if isinstance(data, str | Path | CandidateFile) else "data"
         self.split: str | None = None

@@ -17,6 +17,7 @@ from sempar.data.tables.chats import messages_of
 from sempar.data.tables.frames import records_of
 from sempar.errors import SemparError
 from sempar.execution import get_executor
+from sempar.execution.python import Limits, Sandbox
 from sempar.languages import Language, SchemaSource
 from sempar.languages.detection import choose_language
 from sempar.metrics import Metric, get_metric
@@ -96,6 +97,12 @@ def context_of(
     context = Context(language, executor)
     context.refresh()
     return context
+
+
+def sandbox_for(language: Language, run_python: bool) -> Sandbox | None:
+    if run_python and language.name != "python":
+        raise SemparError(f"--run-python is for programs in python, and these are in {language.name}")
+    return Sandbox(Limits.of_user()) if run_python else None
 
 
 def taught(context: Context, pairs: Sequence[Example]) -> Language:

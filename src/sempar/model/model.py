@@ -13,6 +13,7 @@ from sempar.data.candidates import from_record
 from sempar.errors import ProgramError, SemparError
 from sempar.execution import Result
 from sempar.execution.address import is_local, public_address, scheme_of
+from sempar.execution.python import Sandbox, Suite
 from sempar.generators import GENERATORS
 from sempar.generators.generator import MAX_BEAM
 from sempar.generators.pool import Pool, utterance_fault
@@ -20,13 +21,14 @@ from sempar.languages import SchemaSource, configured
 from sempar.metrics.evaluation import Evaluation
 from sempar.model.corrections import Corrections
 from sempar.model.folder import Metadata, part_of, read_folder, write_folder
-from sempar.model.inputs import Lists, Pairs, chunks, context_of, dataset_of, lists_of
+from sempar.model.inputs import Lists, Pairs, chunks, context_of, dataset_of, lists_of, sandbox_for
 from sempar.model.recipe import Recipe
 from sempar.nn.stored import Stored
 from sempar.progress import log
 from sempar.records import Alignment, Candidate, CandidateList, Example
 from sempar.rerank.feature import Feature
 from sempar.rerank.features import FEATURES
+from sempar.rerank.features.running import Running
 from sempar.rerank.reranker import Reranker
 
 
@@ -38,18 +40,25 @@ class Model:
     """
 
     def __init__(
-        self, metadata: Metadata, context: Context, features: Mapping[str, Feature], pool: Pool
+        self,
+        metadata: Metadata,
+        context: Context,
+        features: Mapping[str, Feature],
+        pool: Pool,
+        sandbox: Sandbox | None = None,
     ) -> None:
-        self.metadata, self.context, self.pool = metadata, context, pool
+        self.metadata, self.context, self.pool, self.sandbox = metadata, context, pool, sandbox
         self.reranker = Reranker(context, features, metadata.ranking)
         self._corrections = Corrections(context, pool)
         self.mistakes: Sequence[CandidateList] = ()
         self.card, self.parser = metadata, pool.members.get("parser") if pool.parses else None  # older names
 
     @classmethod
-    def restore(cls, metadata: Metadata, context: Context, parts: Mapping[str, Stored]) -> Self:
-        features = restore_features(context, metadata.recipe, parts)
-        return cls(metadata, context, features, restore_pool(context, metadata.recipe, parts))
+    def restore(
+        cls, metadata: Metadata, context: Context, parts: Mapping[str, Stored], sandbox: Sandbox | None = None
+    ) -> Self:
+        features = restore_features(context, metadata.recipe, parts, sandbox)
+        return cls(metadata, context, features, restore_pool(context, metadata.recipe, parts), sandbox)
 
     @property
     def weights(self) -> Mapping[str, float]:
@@ -118,13 +127,15 @@ class Model:
         *,
         threshold: float | None = None,
         database: str | None = None,
+        tests: Iterable[str] = (),
     ) -> CandidateList:
         """Anyone's candidates, best first. `database` names one within the model's folder of databases."""
         if isinstance(candidates, str):
             raise SemparError("candidates must be a list of programs, not one string")
         given = list(candidates)
         plain = ["" if isinstance(candidate, Candidate) else candidate for candidate in given]
-        listed = from_record({"utterance": utterance, "database": database, "candidates": plain})
+        extra = {"tests": [tests] if isinstance(tests, str) else list(tests)} if tests else {}
+        listed = from_record({"utterance": utterance, "database": database, "candidates": plain, **extra})
         kept = (own if isinstance(own, Candidate) else read for own, read in zip(given, listed, strict=True))
         return next(self.rank_all([replace(listed, candidates=tuple(kept))], threshold=threshold))
 
@@ -157,6 +168,14 @@ class Model:
         if self.context.executor is None:
             raise SemparError("this model has no database: give --database")
         return self.context.executor.run(program, database)
+
+    def failures(self, listed: CandidateList) -> list[list[dict[str, str]]]:
+        """For each candidate, the `kind`, `test` and `why` of all that it fails. That needs `run_python`."""
+        if self.sandbox is None:
+            return [[] for _ in listed]
+        suite = Suite.of(listed)
+        runs = suite.run(self.sandbox, listed.programs)
+        return [[failure._asdict() for failure in suite.failures(run)] for run in runs]
 
     def alignments(self, utterance: str, program: str) -> dict[str, Alignment]:
         """A generator's `attention`, and by name that of each feature that aligns words."""
@@ -203,7 +222,11 @@ def check_threshold(model: Model, threshold: float) -> None:
 
 
 def load(
-    folder: str | Path, *, database: str | Path | None = None, schema: SchemaSource | None = None
+    folder: str | Path,
+    *,
+    database: str | Path | None = None,
+    schema: SchemaSource | None = None,
+    run_python: bool = False,
 ) -> Model:
     """The model in a folder. `database` and `schema` take the place of those that it was trained with."""
     metadata, parts = read_folder(Path(folder))
@@ -227,8 +250,13 @@ def load(
                 raise SemparError(moved)
             log.warning("%s to run its programs", moved)
     context = context_of(configured(language, schema), database)
+    sandbox = sandbox_for(language, run_python)
+    if metadata.recipe.running and not run_python:
+        log.warning("%s was tuned with --run-python. Without it, its picks and confidence are worse", folder)
+    elif run_python and not metadata.recipe.running:
+        log.warning("%s was made without --run-python, so running changes no pick: `tune` with it", folder)
     try:
-        model = Model.restore(metadata, context, parts)
+        model = Model.restore(metadata, context, parts, sandbox)
     except (LookupError, RuntimeError, TypeError, ValueError, AttributeError) as error:
         cause = str(error).splitlines()[0]
         raise SemparError(
@@ -246,10 +274,17 @@ def restore_pool(context: Context, recipe: Recipe, parts: Mapping[str, Stored]) 
     return Pool(context.language, members)
 
 
-def restore_features(context: Context, recipe: Recipe, parts: Mapping[str, Stored]) -> dict[str, Feature]:
-    return {
-        name: _restore(FEATURES[name], context, recipe.options(name), parts, name) for name in recipe.features
-    }
+def restore_features(
+    context: Context, recipe: Recipe, parts: Mapping[str, Stored], sandbox: Sandbox | None = None
+) -> dict[str, Feature]:
+    """Without a sandbox, those that run Python are left out."""
+    features: dict[str, Feature] = {}
+    for name in recipe.features:
+        if not issubclass(kind := FEATURES[name], Running):
+            features[name] = _restore(kind, context, recipe.options(name), parts, name)
+        elif sandbox:
+            features[name] = kind(context, recipe.options(name), sandbox)
+    return features
 
 
 def _restore(

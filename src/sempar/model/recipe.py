@@ -16,6 +16,7 @@ from sempar.generators import GENERATORS
 from sempar.generators.generator import GeneratorOptions
 from sempar.nn.options import PretrainedOptions
 from sempar.rerank.features import FEATURES
+from sempar.rerank.features.running import Running
 from sempar.rerank.tuning import TuningOptions
 from sempar.settings import Settings, explain
 
@@ -93,11 +94,15 @@ class Recipe(Settings):
 
                 check_available(options.model)
 
-    def suited_to(self, context: Context) -> Self:
-        """Without the features that execute, if there is no database."""
-        return self.keeping(
-            [name for name in self.features if context.executor or not FEATURES[name].executes]
-        )
+    @property
+    def running(self) -> list[str]:
+        """The features that run Python."""
+        return [name for name in self.features if issubclass(FEATURES[name], Running)]
+
+    def suited_to(self, context: Context, run_python: bool = False) -> Self:
+        """Without the features that execute, if there is no database or they may not run Python."""
+        names = (name for name in self.features if run_python or name not in self.running)
+        return self.keeping([name for name in names if context.executor or not FEATURES[name].executes])
 
 
 def recipe_names() -> list[str]:

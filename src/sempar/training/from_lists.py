@@ -14,7 +14,7 @@ from sempar.languages import Language, SchemaSource, configured, get_language
 from sempar.languages.detection import implied_language
 from sempar.metrics.labels import Labels
 from sempar.model.folder import hash_of
-from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of
+from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of, sandbox_for
 from sempar.model.model import Model
 from sempar.model.recipe import load_recipe
 from sempar.model.seen import fingerprints
@@ -45,6 +45,7 @@ def tune(
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     checkpoints: str | Path | None = None,
+    run_python: bool = False,
 ) -> Model:
     """Weighs the recipe's features on lists with a reference or labels. With none, it gives built-in weights.
 
@@ -54,11 +55,15 @@ def tune(
     if not (language := language or implied_language(schema, unordered)):
         raise SemparError("say what language the programs are in, with --language")
     context = context_of(configured(get_language(language), schema, unordered), database)
+    sandbox = sandbox_for(context.language, run_python)
     given = [_as_generated(listed) for listed in lists_of(lists, context)]
     metric = metric or (Labels.name if any(listed.labelled for listed in given) else None)
     judged = [listed for listed in given if _can_be_judged(listed, metric)]
     dataset = None if pairs is None else dataset_of(pairs)
-    suited = load_recipe(recipe, None, settings, len(dataset.train if dataset else judged)).suited_to(context)
+    suited = load_recipe(recipe, None, settings, len(dataset.train if dataset else judged))
+    suited = suited.suited_to(context, run_python)
+    if run_python and not suited.running:
+        raise SemparError(f"--run-python needs a feature that runs Python, and the recipe {recipe} has none")
     if 0 < len(judged) < len(given):
         first = next(listed.origin for listed in given if not _can_be_judged(listed, metric))
         message = "%d lists have no reference or labels and are not tuned on; the first is %s"
@@ -76,11 +81,12 @@ def tune(
     suited = suited.model_copy(update={"parser": GeneratorOptions(kind="given"), "pool": {}})
     suited.check_pretrained()
     setup = Setup.of(context, database, suited, metric, Run(seed, Path(checkpoints) if checkpoints else None))
+    setup = replace(setup, sandbox=sandbox)
     if not tunable:
         log.warning(
             "there is nothing to tune on, so the recipe's built-in weights are used, with no confidence"
         )
-        return Model.restore(setup.metadata, context, {})
+        return Model.restore(setup.metadata, context, {}, sandbox)
     taught = dataset.train + dataset.dev if dataset and learned else ()
     setup = setup.having(data={"dev": hash_of(_examples(judged))}, seen=fingerprints([*judged, *taught]))
     if not learned:
@@ -90,7 +96,7 @@ def tune(
     else:
         splits = _cross_fitted(setup, judged)
     (trained,) = run_all([pipeline(Plan(splits[0].setup, splits))], workers=1)
-    return Model.restore(trained.metadata, context, trained.parts)
+    return Model.restore(trained.metadata, context, trained.parts, sandbox)
 
 
 def _can_be_judged(listed: CandidateList, metric: str | None) -> bool:

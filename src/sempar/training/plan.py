@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from sempar.component import Context
 from sempar.execution.address import public_address, scheme_of
+from sempar.execution.python import Sandbox
 from sempar.generators import GENERATORS
 from sempar.metrics import Metric, get_metric
 from sempar.model.folder import Metadata
@@ -28,6 +29,7 @@ class Setup:
     metadata: Metadata
     run: Run
     url: str | None = field(default=None, repr=False)  # with the password, which the metadata must not keep
+    sandbox: Sandbox | None = None  # for `tune`, which stays in one process
 
     @classmethod
     def of(

@@ -92,7 +92,8 @@ def fit_feature(split: Split, name: str, generators: Parts) -> Stored:
 
 def measure_lists(split: Split, lists: list[CandidateList], parts: Parts) -> Measured:
     context, metric = split.setup.context, split.setup.metric
-    features, judge = restore_features(context, split.setup.recipe, parts), judge_for(metric, context)
+    features = restore_features(context, split.setup.recipe, parts, split.setup.sandbox)
+    judge = judge_for(metric, context)
     columns: dict[str, list[Columns]] = {name: [] for name in features}
     with progress_bar(split.run.stage("features").name, len(lists)) as advance:
         for chunk in chunks(lists):

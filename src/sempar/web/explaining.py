@@ -36,6 +36,9 @@ class Explain:
         record = to_record(ranked)
         for candidate, parts in zip(record["candidates"], _contributions(self.model, ranked), strict=False):
             candidate["contributions"] = parts
+        if self.model.sandbox:
+            for candidate, failures in zip(record["candidates"], self.model.failures(ranked), strict=True):
+                candidate["failures"] = failures
         return record
 
 

@@ -46,6 +46,7 @@ class RerankRequest(ParseRequest):
     """Other keys pass through."""
 
     candidates: list[str | Candidate]
+    tests: list[str] | None = Field(None, description="Python statements, for a server with --run-python.")
 
 
 class RankedCandidate(Candidate):

@@ -11,6 +11,7 @@ from sempar.rerank.features.parses import Parses
 from sempar.rerank.features.pool import Pool
 from sempar.rerank.features.proposed_by import ProposedBy
 from sempar.rerank.features.rank import Rank
+from sempar.rerank.features.running import Examples, Loads, Outputs, Tests
 from sempar.rerank.features.score import Score
 from sempar.rerank.features.token_count import TokenCount
 
@@ -18,15 +19,19 @@ FEATURES = Registry[type[Feature]](
     "feature",
     {
         "consensus": Consensus,
+        "examples": Examples,
         "execution": Execution,
         "frequency": Frequency,
         "given": Given,
         "literals": Literals,
+        "loads": Loads,
+        "outputs": Outputs,
         "parses": Parses,
         "pool": Pool,
         "proposed_by": ProposedBy,
         "rank": Rank,
         "score": Score,
+        "tests": Tests,
         "token_count": TokenCount,
     },
     Feature,

@@ -51,6 +51,7 @@ def write_report(
     database: str | Path | None = None,
     split: str | None = None,
     metric: str | None = None,
+    run_python: bool = False,
 ) -> Evaluation:
     """As `evaluate`, and also writes the figures, their plots and every example to one HTML file."""
     path = Path(path)
@@ -65,7 +66,14 @@ def write_report(
             cause = f"{error.filename} is a file" if isinstance(error, FileExistsError) else error.strerror
             raise SemparError(f"{path}: the report cannot be written there: {cause}") from None
         trial = Trial(
-            data, model, language=language, unordered=unordered, database=database, split=split, metric=metric
+            data,
+            model,
+            language=language,
+            unordered=unordered,
+            database=database,
+            split=split,
+            metric=metric,
+            run_python=run_python,
         )
         curves = _curves(trial.model) if trial.model else {}
         findings = Findings(trial)
