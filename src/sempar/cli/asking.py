@@ -1,7 +1,6 @@
 """The command that asks an LLM."""
 
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -85,6 +84,7 @@ def ask(
     from sempar.cli.display import plain
     from sempar.data.candidates import to_line
     from sempar.data.questions import read_questions
+    from sempar.progress import log
 
     if text is not None and input_file is not None:
         raise SemparError("give TEXT or --input, not both")
@@ -116,16 +116,20 @@ def ask(
     if show_prompt:
         print("\n\n\n".join(plain(asker.prompt(question)) for question in questions))
         return
-    totals = Counter[str]()
     for number, listed in enumerate(asker.ask_all(questions) if text is None else map(asker.ask, questions)):
-        _count(listed, totals)
+        if not listed.candidates:
+            log.warning("%s", plain(listed.extra["error"]))
         if as_json:
             print(to_line(listed), flush=True)
             continue
         if text is None:
             print("\n" * bool(number) + plain(listed.utterance))
         _show(listed, asker)
-    _report(totals, len(questions), asker.model.pool.parses)
+    report(asker)
+    if (failed := asker.tally.failed) == len(questions):
+        raise SemparError("no question was answered")
+    if failed:
+        log.warning("%d of %d questions failed: run the command again to retry them", failed, len(questions))
 
 
 def _show(listed: CandidateList, asker: "Asker") -> None:
@@ -152,36 +156,8 @@ def _show(listed: CandidateList, asker: "Asker") -> None:
     print(f"\nconfidence: {listed.confidence:.0%} ({basis})")
 
 
-def _count(listed: CandidateList, totals: Counter[str]) -> None:
-    from sempar.cli.display import plain
+def report(asker: "Asker") -> None:
     from sempar.progress import log
 
-    totals.update(listed.extra.get("usage", {}))
-    totals.update(local=listed.extra.get("source") == "parser", abstained=bool(listed.abstain and listed))
-    totals.update(failed=not listed.candidates)
-    if not listed.candidates:
-        log.warning("%s", plain(listed.extra["error"]))
-
-
-def _report(totals: Counter[str], questions: int, has_parser: bool) -> None:
-    from sempar.progress import log
-
-    if has_parser and questions > 1:
-        share = totals["local"] / questions
-        log.info(
-            "%d of %d questions (%.0f%%) never left this machine", totals["local"], questions, 100 * share
-        )
-    if totals["abstained"] and questions > 1:
-        log.info("%d of %d questions are below the threshold", totals["abstained"], questions)
-    log.info(
-        "tokens: %s",
-        "{prompt_tokens:,} sent and {completion_tokens:,} received; requests: {requests:,}".format_map(
-            totals
-        ),
-    )
-    if totals["failed"] == questions:
-        raise SemparError("no question was answered")
-    if totals["failed"]:
-        log.warning(
-            "%d of %d questions failed: run the command again to retry them", totals["failed"], questions
-        )
+    for line in asker.tally.lines(asker.model.pool.parses):
+        log.info("%s", line)

@@ -24,6 +24,7 @@ from sempar.model.built_in import BuiltIn
 from sempar.model.inputs import Pairs, check_database, context_of, dataset_of
 from sempar.model.model import Model, load
 from sempar.model.recipe import PARSER
+from sempar.model.tally import Tally
 from sempar.progress import log
 from sempar.records import Candidate, CandidateList, check_utterance
 from sempar.settings import explain
@@ -42,7 +43,7 @@ class Asker:
 
     A parser's answer is taken if its confidence reaches `sure`, which is else the threshold, or else 0.9.
     The other options are `n`, `temperature`, `max_tokens`, `timeout`, `retries`, `concurrency`, `cache`
-    (a folder) and `values`.
+    (a folder) and `values`. `tally` counts the questions and the tokens.
     """
 
     def __init__(
@@ -83,13 +84,14 @@ class Asker:
         # A parser's weights trust its own scores and words, which is wrong just where it is unsure.
         self.picker = self.built_in.model(model.context) if model.pool.parses else model
         self.llm = Llm(self.context, self.options, dataset.train)
+        self.tally = Tally()
 
     def ask(self, question: Question) -> CandidateList:
         """The candidates, best first. `extra` has the first one's `answer`, and its `source` and `usage`."""
-        listed = self.sampled(self.parsed(question))
-        if "error" in listed.extra and not listed.candidates:
+        listed = self.picked(self.sampled(self.parsed(question)))
+        if not listed.candidates:
             raise SemparError(listed.extra["error"])
-        return self.picked(listed)
+        return listed
 
     def ask_all(self, questions: Iterable[Question]) -> Iterator[CandidateList]:
         """As `ask`, side by side and in order. A question that fails gets an `error` in its `extra`."""
@@ -144,36 +146,41 @@ class Asker:
     def picked(self, listed: CandidateList, threshold: float | None = None) -> CandidateList:
         """The third: ranked, and with an answer or, below the threshold, with the `alternatives`."""
         threshold = self.threshold if threshold is None else threshold
-        if any(each.proposed_by == (NAME,) for each in listed):
+        if _has_samples(listed):
             listed = self._ranked_together(listed)
         confidence = listed.confidence or 0.0
         abstain = None if threshold is None else confidence < threshold or not listed.candidates
         listed = replace(listed, confidence=confidence, abstain=abstain)
+        self.tally.add(listed)
         if abstain:
             answers = distinct_answers(listed, self.context)
             return _having(listed, alternatives=[answer.record() for answer in answers])
         return answered(listed, self.context.executor)
 
+    def ranked(self, listed: CandidateList) -> CandidateList:
+        """Samples in order. Where the weights came with no confidence, it is the built-in one."""
+        ranked = next(self.picker.rank_all([listed]))
+        if ranked.confidence is not None:
+            return ranked
+        answers = distinct_answers(ranked, self.context)
+        return replace(ranked, confidence=self.built_in.confidence(ranked, answers))
+
+    def ranker_of(self, listed: CandidateList) -> Model:
+        """Whose weights a picked list has."""
+        return self.picker if _has_samples(listed) else self.model
+
     def _ranked_together(self, listed: CandidateList) -> CandidateList:
         """A parser that disagrees lowers the confidence only as far as it is sure itself."""
-        ranked = self._ranked(listed)
+        ranked = self.ranked(listed)
         samples = tuple(each for each in listed if each.proposed_by == (NAME,))
         if len(samples) == len(listed):
             return ranked
-        alone = self._ranked(replace(listed, candidates=samples))
+        alone = self.ranked(replace(listed, candidates=samples))
         agreeing = distinct_answers(ranked, self.context)[0].places
         if alone[0].program not in (ranked[place].program for place in agreeing):
             return ranked
         trust, together, apart = (each.confidence or 0.0 for each in (listed, ranked, alone))
         return replace(ranked, confidence=trust * together + (1 - trust) * apart)
-
-    def _ranked(self, listed: CandidateList) -> CandidateList:
-        ranked = next(self.picker.rank_all([listed]))
-        if ranked.confidence is not None:
-            return ranked
-        return replace(
-            ranked, confidence=self.built_in.confidence(ranked, distinct_answers(ranked, self.context))
-        )
 
     def _checked(self, listed: CandidateList) -> CandidateList:
         origin = listed.origin or "question"
@@ -198,6 +205,10 @@ def _list_of(question: Question) -> CandidateList:
         question = from_record({**question, "candidates": []}, "question")
     extra = {key: value for key, value in question.extra.items() if key not in _OUTCOMES}
     return replace(question, candidates=(), confidence=None, abstain=None, extra=extra)
+
+
+def _has_samples(listed: CandidateList) -> bool:
+    return any(NAME in each.proposed_by for each in listed)
 
 
 def _having(listed: CandidateList, **keys: Any) -> CandidateList:

@@ -12,10 +12,12 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from sempar.errors import SemparError
+from sempar.model.asking import Asker
 from sempar.model.model import Model, check_threshold
 from sempar.records import CandidateList
 from sempar.web import chat, refusals, schema
 from sempar.web.access import SameSite, requiring
+from sempar.web.asking import Asking
 from sempar.web.batching import Batcher, Work
 from sempar.web.bodies import list_to_parse, list_to_rank, read_json
 from sempar.web.explaining import Explain, Inspect
@@ -28,17 +30,21 @@ _Submit = Callable[[Request, Work, CandidateList], Awaitable[str]]
 
 
 class Policy(NamedTuple):
-    """`threshold` holds for a request that gives none. Unless `corrections` are allowed, no route writes."""
+    """`threshold` holds for a request that gives none. Unless `corrections` are allowed, no route writes.
+
+    With an `asker`, its LLM answers what the model cannot.
+    """
 
     name: str = "sempar"
     threshold: float | None = None
     corrections: bool = False
     timeout: float = 60
+    asker: Asker | None = None
 
 
 def create_app(model: Model, token: str | None, names: Collection[str] | None, policy: Policy) -> FastAPI:
     """`names` are the host names to answer to, or None for any."""
-    if policy.threshold is not None:
+    if policy.threshold is not None and not policy.asker:
         check_threshold(model, policy.threshold)
     app = FastAPI(title="sempar", version=version("sempar"), docs_url=None, redoc_url=None)
     app.add_middleware(SameSite, names=names)
@@ -46,8 +52,14 @@ def create_app(model: Model, token: str | None, names: Collection[str] | None, p
         app.add_exception_handler(kind, refusals.refuse)
     app.state.patience = patience = Patience(policy.timeout)
     batcher, guards = Batcher(), [requiring(token)] if token else []
+    asking = policy.asker and Asking(policy.asker, batcher)
 
     def submit(request: Request, work: Work, listed: CandidateList) -> Awaitable[str]:
+        match work:
+            case Parse(rerank=True) | chat.Chat() | Explain() if asking and not listed.candidates:
+                return patience.for_answer(request, asking.answer(work, listed))
+            case Rerank() if asking and not model.metadata.ranking.calibration:
+                return patience.for_answer(request, asking.rerank(work, listed))
         return patience.for_answer(request, batcher.submit(work, listed))
 
     app.include_router(_api(model, policy, submit), dependencies=guards, responses=schema.REFUSALS)
@@ -58,7 +70,7 @@ def create_app(model: Model, token: str | None, names: Collection[str] | None, p
     @app.get("/health", operation_id="health")
     async def health() -> schema.Health:
         """Answers at once however busy the model is, and needs no token."""
-        parses, executes = model.pool.parses, model.context.executor is not None
+        parses, executes = model.pool.parses or bool(asking), model.context.executor is not None
         return schema.Health(language=model.metadata.language, parses=parses, executes=executes)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
@@ -131,7 +143,7 @@ def _playground(model: Model, policy: Policy, submit: _Submit) -> APIRouter:
     router = APIRouter(prefix="/playground")
     about = {
         "language": model.metadata.language,
-        "parses": model.pool.parses,
+        "parses": model.pool.parses or bool(policy.asker),
         "needsDatabase": not has_database(model, None),
         "corrects": policy.corrections,
     }

@@ -161,6 +161,9 @@ class Chat:
         parsed = self.model.parse_all(lists, threshold=self.threshold)
         return [json.dumps(self._reply(self._insisted(listed))) for listed in parsed]
 
+    def present(self, listed: CandidateList, ranker: Model) -> str:
+        return json.dumps(self._reply(self._insisted(listed) if ranker.pool.parses else listed))
+
     def _insisted(self, listed: CandidateList) -> CandidateList:
         """Where a call is required, only candidates that make one compete."""
         calls = calls_of(listed[0].program) if listed.candidates else None

@@ -24,22 +24,25 @@ class Explain:
     """The ranked record, with each candidate's `contributions`. A record with no candidates is parsed."""
 
     model: Model
+    threshold = None
 
     def check(self, listed: CandidateList) -> None:
         (Rerank if listed.candidates else Parse)(self.model).check(listed)
 
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
-        return [json.dumps(self._explained(listed)) for listed in lists]
+        return [self.present(self._ranked(listed), self.model) for listed in lists]
 
-    def _explained(self, listed: CandidateList) -> dict[str, Any]:
-        (ranked,) = self.model.rank_all([listed]) if listed.candidates else self.model.parse_all([listed])
+    def _ranked(self, listed: CandidateList) -> CandidateList:
+        return next(self.model.rank_all([listed]) if listed.candidates else self.model.parse_all([listed]))
+
+    def present(self, ranked: CandidateList, /, ranker: Model) -> str:
         record = to_record(ranked)
-        for candidate, parts in zip(record["candidates"], _contributions(self.model, ranked), strict=False):
+        for candidate, parts in zip(record["candidates"], _contributions(ranker, ranked), strict=False):
             candidate["contributions"] = parts
         if self.model.sandbox:
             for candidate, failures in zip(record["candidates"], self.model.failures(ranked), strict=True):
                 candidate["failures"] = failures
-        return record
+        return json.dumps(record)
 
 
 @dataclass(frozen=True)

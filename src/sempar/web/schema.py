@@ -64,6 +64,8 @@ class Ranked(ParseRequest):
 class Parsed(Ranked):
     answer: list[Any] | None = Field(None, description="With a database: the first candidate's result.")
     error: str | None = Field(None, description="With a database: why the first candidate failed.")
+    source: Literal["parser", "llm"] | None = Field(None, description="With an LLM: whether it was asked.")
+    usage: dict[str, int] | None = Field(None, description="With an LLM: the requests and tokens spent.")
 
 
 class Health(BaseModel):
@@ -86,6 +88,7 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
         413: "The body is too large.",
         422: "Bad input.",
         429: "Too many requests are waiting.",
+        502: "The LLM gave no answer.",
         504: "The model did not answer in time.",
     }.items()
 }

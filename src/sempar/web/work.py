@@ -1,7 +1,7 @@
 """What the API's routes ask of the model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sempar.data.candidates import to_line
 from sempar.errors import SemparError
@@ -27,6 +27,9 @@ class Parse:
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
         parsed = self.model.parse_all(lists, k=self.k, rerank=self.rerank, threshold=self.threshold)
         return [to_line(answered(listed, self.model.context.executor)) for listed in parsed]
+
+    def present(self, listed: CandidateList, ranker: Model) -> str:
+        return to_line(replace(listed, candidates=listed.candidates[: self.k]))
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class _Drawn:
 class Sampler:
     def __init__(self, options: LlmOptions) -> None:
         self.options, self._endpoint, self._cache = options, Endpoint(options), Cache(options.cache)
+        self.address = self._endpoint.address
 
     def sample(self, messages: Messages, n: int, language: Language, usage: Usage) -> list[Candidate]:
         """Replies that are empty or cut off are drawn again, about `n` of them at most.
@@ -49,7 +50,7 @@ class Sampler:
         It gives fewer than `n` only with a warning, and raises `EndpointError` if there is none.
         """
         options, drawn = self.options, _Drawn()
-        key = [self._endpoint.address, options.llm, options.temperature, options.max_tokens, messages]
+        key = [self.address, options.llm, options.temperature, options.max_tokens, messages]
         for body in self._cache.read(key):
             self._take(body, language, drawn)
         failure = None
@@ -68,7 +69,7 @@ class Sampler:
             if drawn.samples:
                 self._cache.write(key, drawn.bodies)
         if len(drawn.samples) < n:
-            failure = failure or EndpointError(f"{self._endpoint.address}: {drawn.faults[-1]}")
+            failure = failure or EndpointError(f"{self.address}: {drawn.faults[-1]}")
             if not drawn.samples:
                 raise failure
             log.warning("a question has only %d of its %d samples: %s", len(drawn.samples), n, failure)

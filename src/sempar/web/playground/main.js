@@ -24,7 +24,7 @@ async function ask(route, body) {
     });
     if (response.ok) return await response.json();
     if (response.status === 401) lock(token);
-    else fail(response.status < 500 ? (await response.json()).detail : "the server failed: see its log");
+    else fail(response.status !== 500 ? (await response.json()).detail : "the server failed: see its log");
   } catch {
     if (!signal.aborted) fail("the server cannot be reached");
   } finally {
