@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.ask.endpoint import Reply, completion, serving
 from tests.cli.test_commands import run  # noqa: F401
+from tests.execution.conftest import make, server  # noqa: F401
 from tests.web.conftest import serve  # noqa: F401
 
 SHOP = Path(__file__).parents[2] / "examples" / "shop"

@@ -157,3 +157,12 @@ def test_the_parsers_answer_stands_if_the_llm_fails(llm, toy_model):
     llm.says(Reply("busy", 503))
     asked = sempar.ask("what is the area of avon", model=toy_model, sure=1, retries=0, **llm.named)
     assert asked[0].program == "( area avon )" and "503" in asked.extra["llm_error"]
+
+
+@pytest.mark.parametrize(("engine", "dialect"), [("postgres", "PostgreSQL"), ("duckdb", "DuckDB")])
+def test_it_asks_about_other_engines_in_their_dialect(llm, make, engine, dialect):
+    place = make(engine, PAIRS.with_name("shop.sql").read_text(encoding="utf-8")).place
+    llm.says([BROKEN, EMPTY, EMPTY, RIGHT, "SELECT name::text FROM customer WHERE city ILIKE 'zür%'"])
+    assert sempar.ask(QUESTION, database=place, **llm.named).extra["answer"] == [["Eva Keller"]]
+    prompt = llm.requests[0]["messages"][0]["content"]
+    assert dialect in prompt and "customer.city = 'Zürich'" in prompt and "REFERENCES customer" in prompt
