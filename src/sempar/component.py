@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from sempar.execution import Executor
 from sempar.languages import Language
@@ -13,12 +13,27 @@ from sempar.nn.stored import Stored
 from sempar.records import Alignment, Example
 from sempar.settings import Settings
 
+if TYPE_CHECKING:
+    from sempar.nn.pretrained.encoder import PretrainedEncoder
 
-class Context(NamedTuple):
-    """What a component may consult besides its input. `executor` is None without a database."""
 
+class _LanguageAndExecutor(NamedTuple):
     language: Language
     executor: Executor | None = None
+
+
+class Context(_LanguageAndExecutor):
+    """What a component may consult besides its input. `executor` is None without a database.
+
+    `encoder` is the model's pretrained one, if it has any. The tuple unpacks as `language, executor`.
+    """
+
+    encoder: PretrainedEncoder | None = None
+
+    def with_encoder(self, encoder: PretrainedEncoder | None) -> Self:
+        other = type(self)(*self)
+        other.encoder = encoder
+        return other
 
     def refresh(self) -> None:
         """Shows the language the database as it is now."""
@@ -43,10 +58,14 @@ class TrainingData:
 
 
 class Component:
-    """One that learns sets `learns`, and overrides `train`, `store` and `restore`."""
+    """One that learns sets `learns`, and overrides `train`, `store` and `restore`.
+
+    One that sets `encodes` gets the recipe's encoder in its context, unless that is `bilstm`.
+    """
 
     Options: ClassVar[type[Settings]] = Settings
     learns: ClassVar[bool] = False
+    encodes: ClassVar[bool] = False
 
     def __init__(self, context: Context, options: Any) -> None:
         self.context = context

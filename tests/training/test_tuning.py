@@ -119,7 +119,7 @@ def test_pairs_that_are_in_the_tuning_lists_are_left_out(lessons):
 
 def test_without_pairs_learned_features_are_cross_fitted(lessons):
     model = sempar.tune(hinted_lists(30), language="text", settings=TINY | {"tuning.cross_fit_from": 30})
-    assert sorted(map(len, lessons)) == [24] * 5 + [30]
+    assert sorted(map(len, lessons)) == [22, 22, 23, 23, 30]
     assert "reconstruction" in model.weights
 
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from sempar.errors import plain
 from sempar.execution import Result
 from sempar.generators.remembered import NAME as REMEMBERED
-from sempar.metrics.evaluation import Evaluation
+from sempar.metrics.evaluation import GOALS, Evaluation
 from sempar.records import CandidateList
 
 if TYPE_CHECKING:
@@ -128,3 +128,8 @@ def show_evaluation(figures: Evaluation, title: str) -> None:
         cuts = figures.confidence.cuts
         rows = [(f"{cut.threshold:g}", f"{cut.coverage:.1f}%", f"{cut.accuracy:.1f}%") for cut in cuts]
         show_table(["--threshold", "answered", "right"], rows)
+        for goal in GOALS:
+            if cut := figures.confidence.goals.get(goal):
+                print(f"For {goal}% right, --threshold {cut.threshold:g} answers {cut.coverage:.0f}%.")
+            else:
+                print(f"No threshold gave {goal}% right.")

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,6 +31,10 @@ def parse(
     database_name: Annotated[
         str | None, Option(metavar="NAME", help="Which, in a folder of databases.")
     ] = None,
+    today: Annotated[
+        datetime | None,
+        Option(formats=["%Y-%m-%d"], metavar="DATE", help='The day that "yesterday" counts from.'),
+    ] = None,
     as_json: options.Json = False,
     encoding: options.Encoding = None,
 ) -> None:
@@ -45,12 +50,17 @@ def parse(
     loaded = sempar.load(model, database=database)
     if (benchmark := BENCHMARKS.get(loaded.metadata.benchmark or "")) and benchmark.note:
         log.info("note: %s", benchmark.note)
-    if text is None:
-        lists = loaded.parse_all(requests, k=k, rerank=not no_rerank, threshold=threshold)
-    else:
-        lists = iter(
-            [loaded.parse(text, k=k, rerank=not no_rerank, threshold=threshold, database=database_name)]
-        )
+    how: dict[str, Any] = {
+        "k": k,
+        "rerank": not no_rerank,
+        "threshold": threshold,
+        "today": today and today.date(),
+    }
+    lists = (
+        loaded.parse_all(requests, **how)
+        if text is None
+        else [loaded.parse(text, database=database_name, **how)]
+    )
     for number, listed in enumerate(lists):
         if as_json:
             print(to_line(answered(listed, loaded.context.executor)))

@@ -24,6 +24,13 @@ def train(
     schema: options.Schema = None,
     unordered: options.Unordered = False,
     dev: options.Dev = None,
+    unlabelled: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Utterances with no programs to learn from, one on each line."),
+    ] = None,
+    decline: Annotated[
+        Path | None, Option(metavar="FILE", help="Examples of what not to answer, one on each line.")
+    ] = None,
     database: options.Database = None,
     lexicon: options.Lexicon = None,
     metric: options.Metric = None,
@@ -50,6 +57,8 @@ def train(
             unordered=unordered,
             database=database,
             lexicon=lexicon,
+            unlabelled=unlabelled,
+            decline=decline,
             metric=metric,
             recipe=recipe,
             settings=options.settings_of(assignments),

@@ -15,6 +15,13 @@ def _parser() -> type[Generator]:
     return Parser
 
 
+@GENERATORS.lazy("pointer")
+def _pointer() -> type[Generator]:
+    from sempar.generators.pointer import PointerParser
+
+    return PointerParser
+
+
 @GENERATORS.lazy("pretrained")
 def _pretrained() -> type[Generator]:
     from sempar.generators.pretrained import PretrainedParser

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from sempar.generators.generator import MAX_BEAM, GeneratorOptions
-from sempar.nn.options import FineTuning, NetworkOptions
+from sempar.nn.options import FineTuning, NetworkOptions, PointerOptions
 
 
 class ParserOptions(GeneratorOptions, NetworkOptions):
@@ -19,6 +19,17 @@ class ParserOptions(GeneratorOptions, NetworkOptions):
     canonical: bool = False
     recombination: tuple[Literal["entities", "nesting", "concatenation"], ...] = ()
     recombined_share: float = Field(default=1.0, gt=0, le=20)
+
+
+class PointerParserOptions(GeneratorOptions, PointerOptions):
+    """A `pointer` parser writes only valid programs, in `max_actions` steps, and copies values as spans.
+
+    A program's score adds, times `tag_weight`, how well each word suits the field that copies it.
+    """
+
+    kind: Literal["pointer"] = "pointer"
+    max_actions: int = Field(default=200, ge=1, le=2000)
+    tag_weight: float = Field(default=0.5, ge=0)
 
 
 class PretrainedParserOptions(GeneratorOptions, FineTuning):

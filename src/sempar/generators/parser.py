@@ -18,7 +18,7 @@ from sempar.languages.flat import Flat
 from sempar.nn.stored import Stored
 from sempar.nn.transducer import Derivation, Transducer
 from sempar.progress import log
-from sempar.records import Alignment, Candidate, CandidateList, Request
+from sempar.records import Alignment, Candidate, CandidateList, Example, Request
 
 
 class _Printed(NamedTuple):
@@ -57,13 +57,7 @@ class Parser(Generator):
             recombiner = Recombiner(pairs, language)
         extra = recombined if options.recombination else lambda _: ()
         samples = [sample(language.read(pair.utterance), pair.program) for pair in pairs]
-        steps = TransitionSystem(view.grammar).steps
-        lengths = (len(steps(tree)) for _, (tree,) in samples)
-        if long := [
-            pair for pair, length in zip(pairs, lengths, strict=True) if length > options.max_actions
-        ]:
-            message = "%d programs take more than parser.max_actions (%d) steps to write; the first is at %s"
-            log.warning(message, len(long), options.max_actions, long[0].origin)
+        warn_of_long(view, pairs, [tree for _, (tree,) in samples], options.max_actions)
         return cls(context, options, train_transducer(view, options, samples, data.run, extra=extra))
 
     def store(self) -> Stored:
@@ -120,6 +114,15 @@ class Parser(Generator):
                 key = self.language.key(program)
                 programs[program] = _Printed(program, key, own_tree, score if own_tree == tree else None)
         return list(programs.values())
+
+
+def warn_of_long(
+    language: Language, pairs: Sequence[Example], trees: Sequence[Tree], max_actions: int
+) -> None:
+    steps = TransitionSystem(language.grammar).steps
+    if long := [pair for pair, tree in zip(pairs, trees, strict=True) if len(steps(tree)) > max_actions]:
+        message = "%d programs take more than parser.max_actions (%d) steps to write; the first is at %s"
+        log.warning(message, len(long), max_actions, long[0].origin)
 
 
 def _distinct(printed: Sequence[_Printed], missing_scores: Iterator[float]) -> tuple[Candidate, ...]:

@@ -55,9 +55,10 @@ class TransitionSystem:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
         self.states: list[State] = []
-        self.field_count = 0
+        self.fields: list[Field] = []
         self.start = self._add_states([Field(grammar.root, "", "root")])
         self.first = {name: self._add_states(rule.fields) for name, rule in grammar.constructors.items()}
+        self.field_count = len(self.fields)
         self._admitted = {name: frozenset(members) for name, members in grammar.types.items()}
 
     def _add_states(self, fields: Iterable[Field]) -> int:
@@ -65,11 +66,11 @@ class TransitionSystem:
         for field in reversed(list(fields)):
             here = len(self.states)
             after_value = here if field.cardinality in ("*", "+") else following
-            state = State(self.field_count, field.type, field.cardinality != "", after_value, following)
+            state = State(len(self.fields), field.type, field.cardinality != "", after_value, following)
             self.states.append(state)
             if field.cardinality == "+":
                 self.states.append(state._replace(may_reduce=False))
-            self.field_count += 1
+            self.fields.append(field)
             following = len(self.states) - 1
         return following
 

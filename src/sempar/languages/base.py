@@ -9,6 +9,7 @@ from sempar.errors import ProgramError, SemparError
 from sempar.grammar import Grammar, Tree
 from sempar.reading.lexicon import Entry
 from sempar.reading.utterance import NO_SLOTS, Slots, Utterance
+from sempar.reading.values import Reader
 from sempar.reading.words import Passage
 from sempar.records import Example
 
@@ -52,6 +53,7 @@ class Language(ABC):
 
     name: ClassVar[str]
     takes_values: ClassVar[bool] = False
+    reader = Reader()  # of the numbers, dates and times in utterances
 
     def __init__(self, grammar: Grammar | None = None) -> None:
         """A model passes the grammar that it was trained with."""
@@ -121,6 +123,18 @@ class Language(ABC):
 
     def read(self, utterance: str) -> Utterance:
         return Utterance.placed(utterance, Passage(utterance).words())
+
+    def read_as_unknown(self, utterance: str) -> Utterance:
+        """As `read` would if the database lacked its values, which teaches a parser to copy such a one."""
+        return self.read(utterance)
+
+    def value_tokens(self, primitive: str, text: str) -> tuple[str, ...]:
+        """The tokens that stand for `text` in a field of that primitive type, when a parser copies it."""
+        return tuple(text.split())
+
+    def is_unordered(self, constructor: str, field: int) -> bool:
+        """Whether the values of that field mean the same in any order."""
+        return False
 
     def is_slot(self, token: str) -> bool:
         """Whether `read` gives slots such a name. A parser may copy these but never invent them."""

@@ -12,6 +12,8 @@ from sempar.settings import Settings
 _RESAMPLES = 1000
 _BINS = 10
 _COVERAGES = (10, 25, 50, 75, 90, 100)
+GOALS = (90, 95)
+_MIN_ANSWERED = 10  # a few right answers show nothing
 _TIE = 1e-5  # a confidence varies with its batch, so no threshold can part two that are closer
 
 
@@ -27,7 +29,8 @@ class Reliability(Settings):
     """In percent. `accuracy_at` maps a coverage to the accuracy on that most confident share.
 
     `threshold_at` has the threshold that answers just those examples. They include any that tie with the
-    last, and `coverage_at` has the share that they come to.
+    last, and `coverage_at` has the share that they come to. `goals` has, for 90% and 95% right, the cut that
+    answers most, if any gets there.
     `calibration_error` is the mean gap between confidence and accuracy, over ten bins of equal width.
     """
 
@@ -35,6 +38,7 @@ class Reliability(Settings):
     accuracy_at: Mapping[int, float]
     threshold_at: Mapping[int, float] = {}
     coverage_at: Mapping[int, float] = {}
+    goals: Mapping[int, Cut] = {}
 
     @property
     def cuts(self) -> list[Cut]:
@@ -114,7 +118,14 @@ def reliability(confidences: np.ndarray, right: np.ndarray) -> Reliability:
         accuracy_at={share: cut.accuracy for share, cut in cuts.items()},
         threshold_at={share: cut.threshold for share, cut in cuts.items()},
         coverage_at={share: cut.coverage for share, cut in cuts.items()},
+        goals=_goals(confidences, right),
     )
+
+
+def _goals(confidences: np.ndarray, right: np.ndarray) -> dict[int, Cut]:
+    cuts = cuts_at(range(1, 101), confidences, right).values()
+    enough = [cut for cut in cuts if round(cut.coverage * len(right) / 100) >= _MIN_ANSWERED]
+    return {goal: cut for goal in GOALS for cut in enough if cut.accuracy >= goal}
 
 
 def cuts_at(shares: Iterable[int], confidences: np.ndarray, right: np.ndarray) -> dict[int, Cut]:

@@ -25,11 +25,13 @@ from sempar.model.migrations import FORMAT_VERSION, migrated
 from sempar.model.recipe import PARSER, Recipe
 from sempar.nn.run import digest
 from sempar.nn.stored import Stored
+from sempar.reading.values import Reader
 from sempar.records import Example
 from sempar.rerank.reranker import Ranking
 from sempar.settings import Settings, explain
 
 MANIFEST = "manifest.json"
+ENCODER = "pretrained_encoder"  # the name of its part
 
 _MAX_MANIFEST_BYTES = 64 * 2**20
 _OWN_FILE = re.compile(r"\.?(\w+-[0-9a-f]{12}\.safetensors|manifest\.json(?=\.))(\.[0-9a-f]{32}\.tmp)?")
@@ -64,7 +66,9 @@ class Metadata(Settings):
         }
 
     def restore_language(self) -> Language:
-        return restore_language(self.language, Grammar(self.grammar), self.language_data)
+        language = restore_language(self.language, Grammar(self.grammar), self.language_data)
+        language.reader = Reader(self.recipe.locale)
+        return language
 
 
 def hash_of(examples: Iterable[Example]) -> str:

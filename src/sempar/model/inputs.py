@@ -15,6 +15,7 @@ from sempar.data.pairs import pairs_in
 from sempar.data.replies import extracted
 from sempar.data.tables.chats import messages_of
 from sempar.data.tables.frames import records_of
+from sempar.data.text import read_lines
 from sempar.errors import SemparError
 from sempar.execution import get_executor
 from sempar.execution.python import Limits, Sandbox
@@ -31,10 +32,13 @@ Pairs = str | Path | Dataset | Iterable[Example | tuple[str, Any] | Mapping[str,
 Lists = str | Path | Iterable[CandidateList | Mapping[str, Any]]
 """A candidate file, or its records, which may be a DataFrame's rows."""
 
+Utterances = str | Path | Iterable[str]
+"""A file with an utterance on each line, or the utterances."""
+
 MAX_CANDIDATES = 2_000
 _CHUNK_CANDIDATES = 2_000
 # A pool's scores come with the candidates, as a user's own numbers do.
-_COLUMN_PREFIXES = tuple(name for name in FEATURES if name != "pool")
+_COLUMN_PREFIXES = (*(name for name in FEATURES if name != "pool"), "nearness")
 
 
 def dataset_of(pairs: Pairs, name: str = "pairs") -> Dataset:
@@ -72,6 +76,15 @@ def _example(pair: object, origin: str) -> Example:
                 utterance, program, str(rest["database"]) if rest.get("database") else None, origin
             )
     raise SemparError(f"{origin}: a pair is two strings, the utterance and the program")
+
+
+def utterances_of(source: Utterances, encoding: str | None = None) -> list[str]:
+    if isinstance(source, str | Path):
+        return [line for _, line in read_lines(source, encoding) if line.strip()]
+    utterances = list(source)
+    if not all(isinstance(each, str) for each in utterances):
+        raise SemparError("utterances must be strings, or a file with one on each line")
+    return utterances
 
 
 def language_for(

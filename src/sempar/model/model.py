@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,11 +21,12 @@ from sempar.generators.pool import Pool, utterance_fault
 from sempar.languages import SchemaSource, configured
 from sempar.metrics.evaluation import Evaluation
 from sempar.model.corrections import Corrections
-from sempar.model.folder import Metadata, part_of, read_folder, write_folder
+from sempar.model.folder import ENCODER, Metadata, part_of, read_folder, write_folder
 from sempar.model.inputs import Lists, Pairs, chunks, context_of, dataset_of, lists_of, sandbox_for
 from sempar.model.recipe import Recipe
 from sempar.nn.stored import Stored
 from sempar.progress import log
+from sempar.reading.values import counting_from
 from sempar.records import Alignment, Candidate, CandidateList, Example
 from sempar.rerank.feature import Feature
 from sempar.rerank.features import FEATURES
@@ -57,6 +59,10 @@ class Model:
     def restore(
         cls, metadata: Metadata, context: Context, parts: Mapping[str, Stored], sandbox: Sandbox | None = None
     ) -> Self:
+        if ENCODER in parts:
+            from sempar.nn.pretrained.encoder import PretrainedEncoder  # torch
+
+            context = context.with_encoder(PretrainedEncoder.restore(parts[ENCODER]))
         features = restore_features(context, metadata.recipe, parts, sandbox)
         return cls(metadata, context, features, restore_pool(context, metadata.recipe, parts), sandbox)
 
@@ -88,12 +94,16 @@ class Model:
         rerank: bool = True,
         threshold: float | None = None,
         database: str | None = None,
+        today: date | None = None,
     ) -> CandidateList:
-        """Programs for the utterance, best first: `k` at most, from a beam at least that wide."""
+        """Programs for the utterance, best first: `k` at most, from a beam at least that wide.
+
+        Words such as "yesterday" count from `today`, or else from the clock.
+        """
         if fault := utterance_fault(self.context.language, utterance):
             raise SemparError(fault)
         request = CandidateList(utterance, (), database=database)
-        return next(self.parse_all([request], k=k, rerank=rerank, threshold=threshold))
+        return next(self.parse_all([request], k=k, rerank=rerank, threshold=threshold, today=today))
 
     def parse_all(
         self,
@@ -102,6 +112,7 @@ class Model:
         k: int | None = None,
         rerank: bool = True,
         threshold: float | None = None,
+        today: date | None = None,
     ) -> Iterator[CandidateList]:
         """As `parse`, in batches. An utterance that is empty or too long gets a warning and an empty list."""
         if not self.pool.parses:
@@ -116,8 +127,10 @@ class Model:
         for chunk in chunks(requests):
             self.context.refresh()
             remembered = self._corrections.generator
-            lists = remembered.offer(self.pool.propose(chunk, at_least=k or 1))
-            for listed in self._reranked(lists, threshold) if rerank else remembered.promote(lists):
+            with counting_from(today):
+                lists = remembered.offer(self.pool.propose(chunk, at_least=k or 1))
+                lists = self._reranked(lists, threshold) if rerank else remembered.promote(lists)
+            for listed in lists:
                 yield replace(listed, candidates=listed.candidates[:k])
 
     def rank(
@@ -201,6 +214,7 @@ class Model:
     def _parts(self) -> dict[str, Stored]:
         components: dict[str, Component] = {part_of(name): each for name, each in self.pool.members.items()}
         parts = {name: each.store() for name, each in {**components, **self.reranker.features}.items()}
+        parts[ENCODER] = self.context.encoder.store() if self.context.encoder else None
         return {name: stored for name, stored in parts.items() if stored}
 
     def _reranked(self, lists: Sequence[CandidateList], threshold: float | None) -> list[CandidateList]:

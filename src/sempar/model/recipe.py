@@ -2,19 +2,21 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationError, field_validator
 
-from sempar.component import Context
+from sempar.component import Component, Context
 from sempar.data.text import read_text
 from sempar.errors import SemparError
 from sempar.generators import GENERATORS
 from sempar.generators.generator import GeneratorOptions
 from sempar.nn.options import PretrainedOptions
+from sempar.nn.pretrained.encoders import BILSTM, chosen_encoder
+from sempar.reading.values import Reader
 from sempar.rerank.features import FEATURES
 from sempar.rerank.features.running import Running
 from sempar.rerank.tuning import TuningOptions
@@ -31,12 +33,14 @@ class HoldoutOptions(Settings):
 
     `train_on_dev` adds the dev set to train.
     Without a dev set, `retrain` trains the final parser on all the pairs; otherwise the first fold's stays.
+    An unlabelled utterance becomes a pair if its pick has a confidence of `sure_from`.
     """
 
     lists: int = Field(default=1, ge=1)
     folds: int = Field(default=5, ge=2, le=100)
     train_on_dev: bool = False
     retrain: bool = True
+    sure_from: float = Field(default=0.7, gt=0, le=1)
 
 
 def _kind(table: Mapping[str, Any], usual: str = "tree") -> str:
@@ -56,8 +60,14 @@ AnyGenerator = Annotated[SerializeAsAny[GeneratorOptions], BeforeValidator(_by_k
 
 
 class Recipe(Settings):
-    """`parser` and `pool` are generators of any kind."""
+    """`parser` and `pool` are generators of any kind.
 
+    `encoder` is `bilstm`, a Hugging Face encoder's name or folder, or `auto` for one that suits the pairs.
+    `locale` says how utterances write numbers and dates, as `en_GB` or `de` do.
+    """
+
+    encoder: str = Field(default=BILSTM, min_length=1)
+    locale: str = "en"
     parser: AnyGenerator | None = None
     pool: Mapping[str, AnyGenerator] = Field(default={}, max_length=MAX_POOL)
     holdout: HoldoutOptions = HoldoutOptions()
@@ -71,6 +81,12 @@ class Recipe(Settings):
             if name == PARSER or not re.fullmatch(r"\w{1,40}", name, re.ASCII):
                 raise ValueError(f"{name!r}: a name is up to 40 letters, digits or _, and not {PARSER!r}")
         return tables
+
+    @field_validator("locale")
+    @classmethod
+    def _known(cls, locale: str) -> str:
+        Reader(locale).check()
+        return locale
 
     @property
     def generators(self) -> dict[str, GeneratorOptions]:
@@ -93,6 +109,14 @@ class Recipe(Settings):
                 from sempar.nn.pretrained.loading import check_available  # torch
 
                 check_available(options.model)
+
+    def with_encoder_for(self, utterances: Sequence[str]) -> Self:
+        """With `auto` decided and the encoder fetched, or with none if nothing would use it."""
+        kinds: list[type[Component]] = [GENERATORS[own.kind] for own in self.generators.values()]
+        used = any(kind.encodes for kind in [*kinds, *map(FEATURES.__getitem__, self.features)])
+        return self.model_copy(
+            update={"encoder": chosen_encoder(self.encoder, utterances) if used else BILSTM}
+        )
 
     @property
     def running(self) -> list[str]:
@@ -141,14 +165,30 @@ def _expanded(table: dict[str, Any]) -> dict[str, Any]:
     """With the short forms written out. A pool's generators start from the parser's settings."""
     parser = _switched_on({PARSER: table.get(PARSER, True)}).get(PARSER)
     pool, features = table.get("pool", {}), table.get("features", {"score": True})
+    starts = table.pop("kinds", {})
     if isinstance(pool, dict) and isinstance(features, dict):
-        pool = {name: _generator(parser, own) for name, own in _switched_on(pool).items()}
+        pool = {name: _started(starts, _generator(parser, own)) for name, own in _switched_on(pool).items()}
+        parser = _started(starts, parser)
         kinds = [GENERATORS[_kind(own)] for own in (parser, *pool.values()) if isinstance(own, dict)]
         if len(kinds) > 1:
             features.setdefault("pool", True)
             features.setdefault("proposed_by", not all(kind.scores for kind in kinds))
         features = _switched_on(features)
     return table | {PARSER: parser, "pool": pool, "features": features}
+
+
+def _started(starts: Any, own: Any) -> Any:
+    """A generator starts from its kind's table. With no kind, it takes the first that has its settings."""
+    if not (isinstance(starts, dict) and all(isinstance(start, dict) for start in starts.values())):
+        raise SemparError("`kinds` holds tables named by a kind of generator, such as [kinds.tree]")
+    if not isinstance(own, dict) or not starts:
+        return own
+    closest = min(starts, key=lambda kind: len(own.keys() - GENERATORS[kind].Options.model_fields.keys()))
+    kind = _kind(own, closest)
+    start: dict[str, Any] = next(
+        (each for name, each in starts.items() if GENERATORS[name] is GENERATORS[kind]), {}
+    )
+    return start | own | {"kind": kind}
 
 
 def _extended(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """A grammar's transition tables as tensors."""
 
+from collections.abc import Sequence, Set
+
 import torch
 from torch import Tensor, nn
 
@@ -22,11 +24,22 @@ class Automaton(nn.Module):
     first: Tensor
     masks: Tensor
 
-    def __init__(self, language: Language, system: TransitionSystem, symbols: Symbols) -> None:
+    def __init__(
+        self,
+        language: Language,
+        system: TransitionSystem,
+        symbols: Symbols,
+        tokens: Sequence[Set[str]] | None = None,
+    ) -> None:
+        """`tokens` gives each field its own. Without it, a field takes all that the language accepts."""
         super().__init__()
         self.start, self.field_count, self.symbol_count = system.start, system.field_count, len(symbols)
         primitives = {name: index for index, name in enumerate(language.grammar.primitives, 1)}
-        kinds = {(state.type, state.may_reduce): index for index, state in enumerate(system.states)}
+        keys = [
+            (state.type, state.may_reduce, tokens and frozenset(tokens[state.field]))
+            for state in system.states
+        ]
+        kinds = {key: index for index, key in enumerate(keys)}
         rows = {kind: row for row, kind in enumerate(kinds)}
 
         def allowed(state: int, symbol: int) -> bool:
@@ -35,6 +48,8 @@ class Automaton(nn.Module):
                 return False
             if action.kind is not Kind.TOKEN or symbol == Symbols.UNKNOWN:
                 return True
+            if tokens is not None:
+                return action.value in tokens[system.states[state].field]
             return language.accepts(system.states[state].type, action.value)
 
         tables = {
@@ -42,7 +57,7 @@ class Automaton(nn.Module):
             "primitive": [primitives.get(state.type, 0) for state in system.states],
             "after_value": [state.after_value for state in system.states],
             "after_reduce": [state.after_reduce for state in system.states],
-            "mask_row": [rows[state.type, state.may_reduce] for state in system.states],
+            "mask_row": [rows[key] for key in keys],
             "first": [system.first[value] if kind is Kind.APPLY else DONE for kind, value in symbols.actions],
             "masks": [[allowed(state, symbol) for symbol in range(len(symbols))] for state in kinds.values()],
         }

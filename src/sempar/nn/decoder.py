@@ -17,6 +17,7 @@ class Decoder:
 
     def __init__(self, network: Network, sources: Sources) -> None:
         self.network, self.sources, self.options = network, sources, network.options
+        self.automaton, self.size = network.automaton, len(sources.lengths)
         self.memory = network.encode(sources)
         self.cell = self.memory.cell
         self.state, self.output = self.cell.tanh(), torch.zeros_like(self.cell)

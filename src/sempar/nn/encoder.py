@@ -21,13 +21,17 @@ class Encoder(nn.Module):
             nn.LSTM(options.embedding, options.hidden // count) for _ in range(count)
         )
 
-    def forward(self, sources: Sources) -> tuple[Tensor, Tensor]:
-        """The states (batch, length, hidden) and a summary (batch, hidden)."""
+    def forward(self, sources: Sources, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The states (batch, length, hidden) and a summary (batch, hidden).
+
+        `added` (batch, length, embedding) goes on top of the words' embeddings.
+        """
         words = sources.words
         if self.training and self.word_dropout:
             dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
             words = torch.where(dropped, sources.shapes, words)
-        embedded = self.dropout(self.embedding(words.T))
+        embedded = self.embedding(words.T)
+        embedded = self.dropout(embedded if added is None else embedded + added.transpose(0, 1))
         last = sources.lengths - 1
         examples = torch.arange(len(last), device=last.device)
         mirror = (last - torch.arange(len(embedded), device=last.device)[:, None]) % len(embedded)

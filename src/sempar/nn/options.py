@@ -51,6 +51,26 @@ class NetworkOptions(Schedule):
     min_count: Count = 2
 
 
+class PointerOptions(Schedule):
+    """It trains on the pairs and on up to `swaps` more with swapped values, first over the frozen encoder.
+
+    Then it fine-tunes the encoder's top `tuned_layers` for `tuning_updates`, at `tuning_rate`.
+    `vector_dropout` is for the encoder's vectors. The other settings are as for the tree parser.
+    """
+
+    hidden: Size = Field(default=128, multiple_of=2)
+    dropout: Rate = 0.3
+    source_dropout: Rate = 0.2
+    vector_dropout: Rate = 0.2
+    word_dropout: Rate = 0.2
+    label_smoothing: Rate = 0.05
+    min_count: Count = 2
+    swaps: int = Field(default=1500, ge=0, le=1_000_000)
+    tuned_layers: Count = 3
+    tuning_updates: int = Field(default=0, ge=0)
+    tuning_rate: float = Field(default=2e-4, gt=0)
+
+
 class PretrainedOptions(Settings):
     """`model` is a folder, or else a name on the hub. `max_tokens` is for utterance and program together."""
 

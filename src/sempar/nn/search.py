@@ -5,7 +5,8 @@ when it branches. As in TranX, a finished hypothesis keeps its place in the beam
 `width` have finished.
 """
 
-from typing import NamedTuple
+import math
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -13,10 +14,23 @@ from torch.nn import functional
 
 from sempar.grammar import DONE
 from sempar.nn.automaton import Automaton
-from sempar.nn.batch import Sources
-from sempar.nn.decoder import Decoder
-from sempar.nn.network import IMPOSSIBLE, Network
+from sempar.nn.network import IMPOSSIBLE
 from sempar.nn.vocabulary import Symbols
+
+
+class Decoder(Protocol):
+    """What the search needs of a network, for a batch of `size` utterances. See `nn.decoder`."""
+
+    automaton: Automaton
+    size: int
+
+    def step(
+        self, owner: Tensor, place: Tensor, origin: Tensor, outcome: Tensor, frontier: Tensor, parent: Tensor
+    ) -> None: ...
+
+    def likeliest(self, count: int) -> tuple[Tensor, Tensor]: ...
+
+    def remember(self, origin: Tensor, is_parent: Tensor) -> Tensor: ...
 
 
 class Hypothesis(NamedTuple):
@@ -41,34 +55,39 @@ class _Rows(NamedTuple):
 
 
 @torch.inference_mode()
-def beam_search(network: Network, sources: Sources, width: int, max_steps: int) -> list[list[Hypothesis]]:
-    """Each utterance's finished hypotheses, best first."""
-    decoder, rows = Decoder(network, sources), _start(network, sources)
-    vacancies = torch.full_like(sources.lengths, width)
+def beam_search(
+    decoder: Decoder, width: int, max_steps: int, margin: float = math.inf
+) -> list[list[Hypothesis]]:
+    """Each utterance's finished hypotheses, best first. One `margin` below the best is given up."""
+    rows = _start(decoder.automaton, decoder.size)
+    vacancies = torch.full_like(rows.owner, width)
+    best = torch.full_like(rows.score, -math.inf)
     history: list[tuple[int, int]] = []
     finished: list[list[Hypothesis]] = [[] for _ in vacancies]
     for _ in range(max_steps):
         frontier, parent = rows.stack[torch.arange(len(rows.top)), rows.top].unbind(1)
         decoder.step(rows.owner, rows.place, rows.origin, rows.outcome, frontier, parent)
         rows = _best(rows, *decoder.likeliest(width), vacancies, width)
-        rows = _advance(network.automaton, decoder, rows)
+        rows = _advance(decoder.automaton, decoder, rows)
         history += zip(rows.path.tolist(), rows.outcome.tolist(), strict=True)
         rows = rows._replace(path=torch.arange(len(history) - len(rows.path), len(history)).to(rows.path))
         if (done := rows.top < 0).any():
             vacancies -= rows.owner[done].bincount(minlength=len(vacancies))
-            ended = (field[done].tolist() for field in (rows.owner, rows.score, rows.path))
-            for owner, score, path in zip(*ended, strict=True):
+            columns = (field[done].tolist() for field in (rows.owner, rows.score, rows.path))
+            for owner, score, path in zip(*columns, strict=True):
                 finished[owner].append(Hypothesis(score, _outcomes(history, path)))
-            rows = rows.select((~done).nonzero()[:, 0])
+            best.scatter_reduce_(0, rows.owner[done], rows.score[done].to(best), "amax")
+        if (ended := done | (rows.score < best[rows.owner] - margin)).any():
+            rows = rows.select((~ended).nonzero()[:, 0])
         if not len(rows.owner):
             break
     return [sorted(hypotheses, key=lambda hypothesis: -hypothesis.score) for hypotheses in finished]
 
 
-def _start(network: Network, sources: Sources) -> _Rows:
-    owner = torch.arange(len(sources.lengths), device=network.device)
-    zero, score = torch.zeros_like(owner), network.symbol_bias.new_zeros(len(owner))
-    stack = owner.new_tensor([network.automaton.start, 0]).repeat(len(owner), 1, 1)
+def _start(automaton: Automaton, size: int) -> _Rows:
+    owner = torch.arange(size, device=automaton.first.device)
+    zero, score = torch.zeros_like(owner), torch.zeros(size, device=owner.device)
+    stack = owner.new_tensor([automaton.start, 0]).repeat(len(owner), 1, 1)
     return _Rows(owner, zero, score, owner, zero - 1, stack, zero, zero - 1)
 
 

@@ -11,6 +11,7 @@ from sempar.grammar import Action, Kind, TransitionSystem, Tree
 from sempar.languages import Language, Utterance
 from sempar.nn.automaton import Automaton
 from sempar.nn.batch import Batch, Pair, Source, Sources, Target, by_length, in_parts
+from sempar.nn.decoder import Decoder
 from sempar.nn.hardware import repeatable
 from sempar.nn.network import Network
 from sempar.nn.options import NetworkOptions
@@ -91,7 +92,7 @@ class Transducer:
         found: list[list[Derivation]] = [[] for _ in utterances]
         for batch in by_length([len(text.words) for text in utterances], max(1, _SEARCH_ROWS // width)):
             sources = Sources.of([self.source(utterances[i]) for i in batch], self.network.device)
-            beams = beam_search(self.network, sources, width, max_steps)
+            beams = beam_search(Decoder(self.network, sources), width, max_steps)
             for index, hypotheses in zip(batch, beams, strict=True):
                 copies = [Action(Kind.TOKEN, word) for word in utterances[index].words]
                 actions = self.symbols.actions + copies

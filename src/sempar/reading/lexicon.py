@@ -1,14 +1,15 @@
-"""Finding the values that an utterance names: known phrases, quoted strings, dates and numbers."""
+"""Finding the values that an utterance names: known phrases, near spellings of them, and quoted strings."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from copy import copy
 from typing import Literal, NamedTuple, Self
 
 import regex
 
+from sempar.reading.spelling import Speller
 from sempar.reading.words import LETTER, Passage, Place, plain_spelling, word_pattern
 
 MAX_PHRASE_CHARACTERS = 100
@@ -20,15 +21,8 @@ _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 _JOINER = re.compile(r"(?<=\w)['’`´ʼ.-](?=[^\W\d])")
 # A quote opens after a space or a mark and closes before one, which rules out apostrophes.
 # The bound keeps a text full of unclosed quotes from taking quadratic time.
-_LITERAL = regex.compile(
-    rf"""(?<!{LETTER}) (?:
-        (?P<mark>["'`]) (?P<quoted> \S.{{0,199}}? ) (?<!\s) (?P=mark)
-      | (?P<date> [0-9]{{4}}-[01][0-9] (?:-[0-3][0-9] (?:[ T][0-9]{{2}}(?::[0-9]{{2}}){{1,2}})?)? )
-      | (?P<number> (?:(?<!\S)-)? (?: [0-9]{{1,3}}(?:,[0-9]{{3}})+(?![0-9]) | [0-9]+ ) (?:\.[0-9]+)?+ )
-    ) (?!{LETTER})""",
-    regex.VERBOSE,
-)
-_NUMERALS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+_QUOTED = regex.compile(rf"""(?<!{LETTER})(["'`])(?P<quoted>\S.{{0,199}}?)(?<!\s)\1(?!{LETTER})""")
+_LONGEST_MISSPELT = 4  # words
 _COMMON = re.compile(
     """a|about|above|after|all|also|an|and|any|are|as|at|average|be|been|before|below|best|between|both|but|by
     |can|count|did|do|does|each|every|few|find|first|for|from|get|give|had|has|have|he|her|here|hi|his|how|i
@@ -101,6 +95,7 @@ class Matcher:
     def __init__(self, lexicon: Iterable[Entry], values: Iterable[Entry]) -> None:
         self._lexicon, self._values = _index(lexicon), _index(values)
         self._ordinary = set[Key]()
+        self._speller = Speller(map(" ".join, (*self._lexicon, *self._values)))
         self._starts = {key[:end] for key in (*self._lexicon, *self._values) for end in range(1, len(key))}
 
     def with_ordinary(self, phrases: Iterable[str]) -> Self:
@@ -109,8 +104,13 @@ class Matcher:
         other._ordinary = self._ordinary | {key for each in phrases for key in _singulars(phrase_key(each))}
         return other
 
-    def read(self, utterance: str) -> list[tuple[str | Mention, Place]]:
-        """The utterance's words, with mentions in the place of some. Of two that overlap, the longer wins."""
+    def read(
+        self, utterance: str, literals: Iterable[tuple[Mention, Place]] = (), plain: Set[str] | None = None
+    ) -> list[tuple[str | Mention, Place]]:
+        """The utterance's words, with mentions in the place of some. Of two that overlap, the longer wins.
+
+        `literals` are its numbers and dates. Given the domain's `plain` words, others may be misspelt.
+        """
         passage = Passage(_UNWRITABLE.sub(" ", utterance)).plain()
         text = passage.text
         words = [_Word(word[0], phrase_key(word[0]), *word.span()) for word in _WORD.finditer(text)]
@@ -118,7 +118,14 @@ class Matcher:
         starting = defaultdict(list)
         for span in phrases:
             starting[span.start].append(span)
-        spans = list(self._literals(text, words))
+        spans = list(self._quoted(text, words))
+        places = [passage.place(word.start, word.end) for word in words]
+        for mention, (first, last) in literals:
+            if own := [index for index, (start, end) in enumerate(places) if start < last and first < end]:
+                spans.append(_Span(own[0], own[-1] + 1, mention))
+        if plain is not None:
+            taken = {index for span in (*spans, *phrases) for index in range(span.start, span.end)}
+            spans += self._misspelt(text, words, taken, plain)
         for span in phrases:
             near = [other for start in range(span.start - 1, span.end) for other in starting[start]]
             if not any(_adds_its_kind(span, other, words) for other in near):
@@ -133,7 +140,7 @@ class Matcher:
             if free.issuperset(range(start, end)):
                 free.difference_update(range(start, end))
                 items[start] = mention, passage.place(words[start].start, words[end - 1].end)
-        items |= {at: (words[at].text, passage.place(words[at].start, words[at].end)) for at in free}
+        items |= {at: (words[at].text, places[at]) for at in free}
         return [items[at] for at in sorted(items)]
 
     def _phrases(self, text: str, words: Sequence[_Word]) -> Iterator[_Span]:
@@ -169,26 +176,35 @@ class Matcher:
                 return entries
         return ()
 
-    def _literals(self, text: str, words: Sequence[_Word]) -> Iterator[_Span]:
+    def _quoted(self, text: str, words: Sequence[_Word]) -> Iterator[_Span]:
         starts = {word.start: index for index, word in enumerate(words)}
         ends = {word.end: index for index, word in enumerate(words, 1)}
-        for found in _LITERAL.finditer(text):
-            if found["number"]:
-                mention = Mention("number", found[0].replace(",", ""))
-            elif found["date"]:
-                mention = Mention("date", found[0])
-            else:
-                content = found["quoted"]
-                key = phrase_key(content)
-                exact = key in self._lexicon or key in self._values
-                mention = Mention(
-                    "quoted", content, self._entries(key, content, quoted=True) if exact else ()
-                )
+        for found in _QUOTED.finditer(text):
+            key = phrase_key(content := found["quoted"])
+            exact = key in self._lexicon or key in self._values
+            mention = Mention("quoted", content, self._entries(key, content, quoted=True) if exact else ())
             if found.start() in starts and found.end() in ends:
                 yield _Span(starts[found.start()], ends[found.end()], mention)
-        for index, word in enumerate(words):
-            if word.text.lower() in _NUMERALS:
-                yield _Span(index, index + 1, Mention("number", str(2 + _NUMERALS.index(word.text.lower()))))
+
+    def _misspelt(
+        self, text: str, words: Sequence[_Word], taken: Set[int], plain: Set[str]
+    ) -> Iterator[_Span]:
+        """Near spellings of values. Each has a word that is in no other mention, and is not a plain one."""
+        strange = {
+            index
+            for index, word in enumerate(words)
+            if index not in taken
+            and any(x.isalpha() and x not in plain and not _COMMON.fullmatch(x) for x in word.key)
+        }
+        for start in range(len(words)):
+            for end in range(start + 1, min(len(words), start + _LONGEST_MISSPELT) + 1):
+                if strange.isdisjoint(range(start, end)) or not words[start].key or not words[end - 1].key:
+                    continue
+                name = self._speller.nearest(" ".join(x for word in words[start:end] for x in word.key))
+                if name and (entries := self._entries(tuple(name.split()), name)):
+                    yield _Span(
+                        start, end, Mention("phrase", text[words[start].start : words[end - 1].end], entries)
+                    )
 
 
 def _index(entries: Iterable[Entry]) -> dict[Key, list[Entry]]:

@@ -30,7 +30,7 @@ class Wording(NamedTuple):
     @classmethod
     def of(cls, context: Context, item: Example | CandidateList) -> Self:
         text = context.language.read(item.utterance[:MAX_CHARACTERS])
-        words = {stem for word in text.words if word not in text.slots for stem in stems(word)}
+        words = {stem for word in text.words if not context.language.is_slot(word) for stem in stems(word)}
         names = _stems_of(context.executor.names(item.database) if context.executor else ())
         return cls(len(words & names), sorted(word for word in words - names if not word.isdigit()))
 

@@ -14,11 +14,15 @@ class Feature(Component):
     """Scores candidates. The lists that it is given hold the whole request, and never a reference or label.
 
     A plain feature overrides `score_list`, and one that gains from batching overrides `score`. One that
-    trains on `wrong` programs sets `contrasts`, and so waits for the generators.
+    trains on `wrong` programs sets `contrasts`, and so waits for the generators. One that has no use
+    for dev pairs unsets `validates`, and so trains on all the pairs.
+
+    A column named `doubt_…` is from 0 to 1, and takes that share off the confidence in its candidate.
     """
 
     contrasts: ClassVar[bool] = False
     executes: ClassVar[bool] = False
+    validates: ClassVar[bool] = True
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
         return [self.score_list(candidates) for candidates in lists]

@@ -11,28 +11,20 @@ import numpy as np
 from scipy.optimize import minimize
 
 from sempar.metrics import Metric
+from sempar.rerank.scaling import Scaled
 from sempar.rerank.table import Table
 
 _TEMPERATURES = (0.3, 0.1, 0.03, 0.0)
 
 
-class Risk:
+class Risk(Scaled):
     """As a function of the change from the `prior` weights, in units of each column's spread."""
 
     def __init__(
         self, table: Table, statistics: np.ndarray, metric: Metric, prior: Mapping[str, float], penalty: float
     ) -> None:
-        self.table, self.statistics, self.metric, self.penalty = table, statistics, metric, penalty
-        values = np.nan_to_num(table.values)
-        centred = values - (table.total(values) / table.sizes[:, None])[table.owner]
-        spread = np.sqrt((centred**2).mean(0))
-        varies = spread > 1e-9 * np.abs(values).max(0)
-        # A flag that is seldom raised would otherwise count as huge, and escape the penalty.
-        spread = np.maximum(spread, np.abs(centred).max(0) / 10)
-        self.scale = np.where(varies, spread, np.inf)
-        self.values = centred / self.scale
-        self.prior = np.array([prior.get(name, 0.0) for name in table.names])
-        self.prior_scores = centred @ self.prior
+        super().__init__(table, prior)
+        self.statistics, self.metric, self.penalty = statistics, metric, penalty
 
     def __call__(self, change: np.ndarray, temperature: float = 0.0) -> tuple[float, np.ndarray]:
         """The penalised risk and its gradient."""
@@ -47,9 +39,6 @@ class Risk:
             self.penalty * (change @ change) / (2 * count) - objective - temperature * (posterior @ surprise)
         )
         return risk, self.penalty * change / count - advantages @ self.values
-
-    def weights(self, change: np.ndarray) -> dict[str, float]:
-        return dict(zip(self.table.names, (self.prior + change / self.scale).tolist(), strict=True))
 
 
 def minimum_risk(risk: Risk, restarts: int = 0) -> dict[str, float]:

@@ -43,7 +43,9 @@ class Ranking(Settings):
         if self.calibration is None or self.familiarity is None:
             return None
         probabilities = self.calibration.probabilities(table.clipped(self.clip_limits), self.scores(table))
-        return probabilities * [*map(self.familiarity.factor, wordings)]
+        doubts = table.with_names([name for name in table.names if name.startswith("doubt_")]).values
+        trust = (1 - np.nan_to_num(doubts[self.picks(table)]).clip(0, 1)).prod(1)
+        return probabilities * trust * [*map(self.familiarity.factor, wordings)]
 
 
 def measure(feature: Feature, lists: Sequence[CandidateList]) -> list[Columns]:

@@ -60,7 +60,7 @@ class Binding:
             found = [Use(node, source, table[name]) for source, table in visible if table and name in table]
             if found:
                 self.uses[id(node)] = found[0]
-            elif dialect == SQLITE and is_double_quoted(node, program):
+            elif dialect == SQLITE and is_double_quoted(node, program) and _may_be_text(node, program):
                 self._strings.add(id(node))
             elif name not in ("*", *_ROW_IDS, *defined) and all(table for _, table in visible):
                 self.unknown.add(name)  # A subquery among the sources might have supplied it.
@@ -92,3 +92,12 @@ class Binding:
                 self.links.append(Link(left, right, nested))
             elif isinstance(operand, exp.Literal) or id(operand) in self._strings:
                 self.filters.append(Filter(condition, left.column, operand.name))
+
+
+def _may_be_text(node: exp.Column, program: str) -> bool:
+    """SQLite reads an unknown name in double quotes as text. That is meant only where a value would stand."""
+    parent = node.parent
+    if isinstance(parent, (*_COMPARISONS, exp.Between)) and node is parent.this:
+        other = parent.expression
+        return isinstance(other, exp.Column) and not is_double_quoted(other, program)
+    return not node.table and not isinstance(parent, exp.Select | exp.Ordered | exp.Group | exp.AggFunc)

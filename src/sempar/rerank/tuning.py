@@ -3,7 +3,7 @@
 import random
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +13,7 @@ from sempar.metrics.evaluation import Evaluation, reliability, summarise
 from sempar.progress import progress_bar
 from sempar.rerank.confidence import Calibration
 from sempar.rerank.familiarity import Familiarity, Wording
+from sempar.rerank.likelihood import Likelihood, log_likelihood, maximum_likelihood
 from sempar.rerank.minimum_risk import Risk, minimum_risk
 from sempar.rerank.reranker import Ranking
 from sempar.rerank.table import Table, rows_of
@@ -24,9 +25,12 @@ _LEAVE_ONE_OUT_UP_TO = 20
 class TuningOptions(Settings):
     """`prior` is the ranking before any tuning, and the L2 `penalties` pull the weights back to it.
 
+    `method` is minimum `risk`, or the `likelihood` of the right candidates. A metric with partial credit,
+    such as BLEU, always takes the first.
     Without `--pairs`, `tune` trains the learned features only on `cross_fit_from` lists or more.
     """
 
+    method: Literal["risk", "likelihood"] = "risk"
     prior: Mapping[str, float] = {"score": 1.0}
     penalties: tuple[Annotated[float, Field(gt=0)], ...] = Field(
         default=(10.0, 3.0, 1.0, 0.3, 0.1), min_length=1
@@ -90,8 +94,15 @@ class Tuner:
         """Unless it is given, the penalty is chosen by cross-validation."""
         limits, prior = data.table.clip_limits(), self.options.prior
         penalty = penalty or self._penalty(data)
-        risk = Risk(data.table.clipped(limits), data.statistics, self.metric, prior, penalty)
-        return Ranking(weights=minimum_risk(risk, self.options.restarts), clip_limits=limits)
+        table = data.table.clipped(limits)
+        if self._by_likelihood(data):
+            weights = maximum_likelihood(
+                Likelihood(table, self.metric.merit(data.statistics), prior, penalty)
+            )
+        else:
+            risk = Risk(table, data.statistics, self.metric, prior, penalty)
+            weights = minimum_risk(risk, self.options.restarts)
+        return Ranking(weights=weights, clip_limits=limits)
 
     def calibrate(self, data: Judged, ranking: Ranking) -> Ranking:
         table = data.table.clipped(ranking.clip_limits)
@@ -129,11 +140,16 @@ class Tuner:
         update = {"worth": worth, "confidence": reliability(confidences, data.right[chosen])}
         return summarise(self.metric, picks, data.groups.tolist()).model_copy(update=update)
 
+    def _by_likelihood(self, data: Judged) -> bool:
+        return self.options.method == "likelihood" and bool(
+            np.all(self.metric.merit(data.statistics) % 1 == 0)
+        )
+
     def _fold_count(self, groups: int) -> int:
         return groups if groups <= _LEAVE_ONE_OUT_UP_TO else self.options.folds
 
     def _penalty(self, data: Judged) -> float:
-        """The one whose held-out choices score best; of equals, the strongest."""
+        """The one that does best on held-out lists; of equals, the strongest."""
         penalties = sorted(self.options.penalties, reverse=True)
         if len(penalties) == 1 or len(np.unique(data.groups)) < 2:
             return penalties[0]
@@ -145,4 +161,11 @@ class Tuner:
             picks = [held.picked(self.weigh(rest, penalty)) for rest, held in parts]
             return self.metric.score(np.concatenate(picks).sum(0))
 
-        return max(penalties, key=held_out_score)
+        def held_out_likelihood(penalty: float) -> float:
+            scored = [(held, self.weigh(rest, penalty).scores(held.table)) for rest, held in parts]
+            return sum(
+                log_likelihood(held.table, scores, self.metric.merit(held.statistics))[0]
+                for held, scores in scored
+            )
+
+        return max(penalties, key=held_out_likelihood if self._by_likelihood(data) else held_out_score)

@@ -79,6 +79,7 @@ def tune(
     if suited.pool:
         log.warning("left out, since `tune` trains no parser: pool.%s", ", pool.".join(suited.pool))
     suited = suited.model_copy(update={"parser": GeneratorOptions(kind="given"), "pool": {}})
+    suited = suited.with_encoder_for([listed.utterance for listed in given])
     suited.check_pretrained()
     setup = Setup.of(context, database, suited, metric, Run(seed, Path(checkpoints) if checkpoints else None))
     setup = replace(setup, sandbox=sandbox)
@@ -96,7 +97,7 @@ def tune(
     else:
         splits = _cross_fitted(setup, judged)
     (trained,) = run_all([pipeline(Plan(splits[0].setup, splits))], workers=1)
-    return Model.restore(trained.metadata, context, trained.parts, sandbox)
+    return Model.restore(trained.metadata, splits[0].setup.context, trained.parts, sandbox)
 
 
 def _can_be_judged(listed: CandidateList, metric: str | None) -> bool:

@@ -14,23 +14,27 @@ from sempar.languages import Language, SchemaSource
 from sempar.model.folder import Metadata, hash_of
 from sempar.model.inputs import (
     Pairs,
+    Utterances,
     check_databases,
     context_of,
     dataset_of,
     language_for,
     requests_for,
     taught,
+    utterances_of,
 )
 from sempar.model.model import Model
 from sempar.model.recipe import load_recipe
 from sempar.model.seen import fingerprints
 from sempar.nn.hardware import repeatable
+from sempar.nn.pretrained.encoders import BILSTM
 from sempar.nn.run import Run
 from sempar.progress import log
 from sempar.records import Example
 from sempar.training.mistakes import typical_mistakes
 from sempar.training.pipeline import pipeline
 from sempar.training.plan import Plan, Setup, Split
+from sempar.training.self_training import self_trained
 from sempar.training.workers import run_all, usual_workers
 
 MIN_UTTERANCES = 10
@@ -43,6 +47,8 @@ def train(
     schema: SchemaSource | None = None,
     unordered: bool = False,
     dev: Pairs | None = None,
+    unlabelled: Utterances | None = None,
+    decline: Utterances | None = None,
     database: str | Path | None = None,
     lexicon: str | Path | None = None,
     metric: str | None = None,
@@ -55,6 +61,7 @@ def train(
     """Trains a parser and its reranker. A benchmark implies its language, dev set, database and metric.
 
     With no `language`, it is worked out from the programs. `schema` is for json, `unordered` for brackets.
+    The parser also learns from its sure picks for `unlabelled`. Requests like those of `decline` are doubted.
     `settings` overrides the recipe by dotted keys. With a folder for `checkpoints`, the same call resumes.
     Independent parts train in up to `workers` processes, which changes nothing in the model.
     """
@@ -62,10 +69,14 @@ def train(
     if dev is not None:
         dataset = replace(dataset, dev=dataset_of(dev, "dev").train)
     run = Run(seed, Path(checkpoints) if checkpoints else None)
+    extra = [] if unlabelled is None else utterances_of(unlabelled, dataset.encoding)
+    if decline is not None:
+        settings = {**(settings or {}), "features.doubt.decline": utterances_of(decline, dataset.encoding)}
     chosen = language_for(dataset, language, schema, unordered)
     plan = plan_for(dataset, setup_for(dataset, chosen, database, lexicon, metric, recipe, settings, run))
+    workers = usual_workers(plan.pairs) if workers is None else workers
     with repeatable(seed):
-        (trained,) = run_all([pipeline(plan)], usual_workers(plan.pairs) if workers is None else workers)
+        trained = self_trained(plan, extra, workers) if extra else run_all([pipeline(plan)], workers)[0]
     model = Model.restore(trained.metadata, plan.setup.context, trained.parts)
     model.mistakes = typical_mistakes(model.context.language, trained)
     return model
@@ -88,6 +99,9 @@ def setup_for(
     suited = load_recipe(recipe, benchmark, settings, len(dataset.train)).suited_to(context)
     if not suited.generators:
         raise SemparError(f"recipe {recipe}: it has no generator: set [parser], or one under [pool]")
+    suited = suited.with_encoder_for([pair.utterance for pair in dataset.train])
+    if suited.encoder == BILSTM and suited.features.get("doubt", {}).get("decline"):
+        log.warning("the utterances to decline have no effect without a pretrained encoder")
     return Setup.of(context, database, suited, metric or dataset.metric, run).having(benchmark=benchmark)
 
 
@@ -112,7 +126,7 @@ def plan_for(dataset: Dataset, setup: Setup) -> Plan:
         own = setup.having(data=data, **Metadata.describe(language))
         usable += language.made_up(usable)
         # Features that trained on all the pairs could not choose their epoch on dev.
-        return Split(name, own, usable, requests_for(held), known, trains_features=bool(held))
+        return Split(name, own, usable, requests_for(held), known, may_validate=bool(held))
 
     splits = [split(*each) for each in _held_out(setup, pairs, dev)]
     if holdout.retrain and splits[0].name:

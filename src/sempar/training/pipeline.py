@@ -1,5 +1,7 @@
 """The one way from data to a model, for `train` and `tune` alike."""
 
+from collections import ChainMap
+
 from sempar.training.jobs import Job
 from sempar.training.plan import Plan
 from sempar.training.steps import (
@@ -16,7 +18,13 @@ from sempar.training.steps import (
 )
 
 
-def pipeline(plan: Plan) -> Job[Trained]:
+class Pipeline(Job[Trained]):
+    """`parts` has the jobs of each split's generators and features."""
+
+    parts: list[tuple[dict[str, Job], dict[str, Job]]]
+
+
+def pipeline(plan: Plan) -> Pipeline:
     """A split's lists are made and measured by generators and features that never saw them."""
     generators, features, measured = [], [], {}
     for number, split in enumerate(plan.splits):
@@ -34,6 +42,8 @@ def pipeline(plan: Plan) -> Job[Trained]:
     weights = Job(tune, plan.setup, held_out)
     ranking = Job(calibrate, plan.setup, held_out, weights)
     figures = Job(cross_validate, plan.setup, held_out)
-    return Job(
-        assemble, plan.setup, generators[0], next(filter(None, features), {}), held_out, ranking, figures
+    last = Pipeline(
+        assemble, plan.setup, generators[0], dict(ChainMap(*features)), held_out, ranking, figures
     )
+    last.parts = list(zip(generators, features, strict=True))
+    return last

@@ -14,6 +14,7 @@ from sempar.metrics import Metric, get_metric
 from sempar.model.folder import Metadata
 from sempar.model.inputs import context_of, default_metric
 from sempar.model.recipe import Recipe
+from sempar.nn.pretrained.encoders import BILSTM
 from sempar.nn.run import Run
 from sempar.records import CandidateList, Example
 from sempar.rerank.feature import Feature
@@ -57,7 +58,12 @@ class Setup:
 
     @cached_property
     def context(self) -> Context:
-        return context_of(self.metadata.restore_language(), self.url or self.metadata.database)
+        context = context_of(self.metadata.restore_language(), self.url or self.metadata.database)
+        if self.recipe.encoder == BILSTM:
+            return context
+        from sempar.nn.pretrained.encoder import PretrainedEncoder  # torch
+
+        return context.with_encoder(PretrainedEncoder.load(self.recipe.encoder))
 
     @cached_property
     def metric(self) -> Metric:
@@ -73,6 +79,7 @@ class Split:
     """Generators and features train on `pairs`, and then work on the `held_out` lists.
 
     `dev` is for choosing a feature's epoch. `wrong` stands in for the generators' wrong programs.
+    The generators also train on the `picked` pairs, whose programs are an earlier model's.
     """
 
     name: str
@@ -81,7 +88,8 @@ class Split:
     held_out: Sequence[CandidateList] = ()
     dev: Sequence[Example] = ()
     wrong: Callable[[Sequence[Example]], list[list[str]]] | None = None
-    trains_features: bool = True
+    may_validate: bool = True
+    picked: Sequence[Example] = ()
 
     @property
     def run(self) -> Run:
@@ -95,12 +103,16 @@ class Split:
     @property
     def features(self) -> Mapping[str, type[Feature]]:
         """Those that it trains."""
-        kinds = {name: FEATURES[name] for name in self.setup.recipe.features if self.trains_features}
-        return {name: kind for name, kind in kinds.items() if kind.learns}
+        kinds = {name: FEATURES[name] for name in self.setup.recipe.features}
+        return {
+            name: kind
+            for name, kind in kinds.items()
+            if kind.learns and (self.may_validate or not kind.validates)
+        }
 
 
 class Plan(NamedTuple):
-    """The model keeps the first split's language and generators, and the first features that are trained.
+    """The model keeps the first split's language and generators, and the first to be trained of each feature.
 
     The utterances of `pairs` count as familiar.
     """

@@ -60,7 +60,10 @@ class Trained(NamedTuple):
 def fit_generator(split: Split, name: str) -> Stored:
     options = split.setup.recipe.generators[name]
     return _fit(
-        GENERATORS[options.kind], options, split, TrainingData(split.pairs, run=split.run.stage(name))
+        GENERATORS[options.kind],
+        options,
+        split,
+        TrainingData([*split.pairs, *split.picked], run=split.run.stage(name)),
     )
 
 

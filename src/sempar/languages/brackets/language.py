@@ -70,6 +70,9 @@ class Brackets(Learned):
         spacing = learn_spacing(pair.program for pair, _ in programs)
         return type(self)(grammar, _Dialect(self._dialect.unordered, notation, spacing, heads, rules))
 
+    def is_unordered(self, constructor: str, field: int) -> bool:
+        return self._dialect.unordered
+
     def value(self, program: str) -> Program:
         return read(program)
 

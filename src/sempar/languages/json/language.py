@@ -15,7 +15,7 @@ from sempar.languages.json.coverage import unshown
 from sempar.languages.json.inference import Seen, infer_schema
 from sempar.languages.json.made_up import made_up
 from sempar.languages.json.schema import Schema
-from sempar.languages.json.shapes import Shape, Shapes
+from sempar.languages.json.shapes import Shape, Shapes, unordered_fields
 from sempar.languages.json.values import Style, key_of, learn_style, read
 from sempar.languages.learned import NUMBER, Learned
 from sempar.records import Example
@@ -84,6 +84,10 @@ class Json(Learned):
         made = made_up(self.schema, seen) if self.schema and self._shapes else []
         write, shapes = self._dialect.style.write, self._shapes
         return [Example(text, write(x), origin="schema") for x, text in made if shapes and shapes.fits(x)]
+
+    def is_unordered(self, constructor: str, field: int) -> bool:
+        shape = self._dialect.rules.get(constructor)
+        return shape is not None and unordered_fields(shape)[field]
 
     def value(self, program: str) -> Any:
         value = read(program)

@@ -74,6 +74,20 @@ def fields_of(shape: Shape, name: str) -> list[Field]:
     return []
 
 
+def unordered_fields(shape: Shape) -> list[bool]:
+    """For each of `fields_of`, whether it lists an object's members, which have no order."""
+    match shape:
+        case Array(first, rest, _):
+            return [each for item in first for each in unordered_fields(item)] + [False] * bool(rest)
+        case Member(key, value):
+            return [False] * (key is None) + unordered_fields(value)
+        case Object(required, optional):
+            return [each for member in required for each in unordered_fields(member)] + [True] * bool(
+                optional
+            )
+    return [False] * isinstance(shape, Open)
+
+
 class _MisfitError(Exception):
     pass
 

@@ -66,13 +66,13 @@ class Sql(Language):
 
     def with_values(self, columns: Columns, lexicon: Sequence[Entry], pairs: Sequence[Example]) -> Self:
         other = copy(self)
-        other._values = self._values.updated(columns, lexicon, pairs)
+        other._values = self._values.updated(columns, lexicon, pairs, self.reader)
         other._catalogue = self._catalogue._replace(values=columns)
         return other
 
     def refresh(self, catalogue: Catalogue) -> None:
         if catalogue.values is not self._catalogue.values:
-            self._values = self._values.updated(catalogue.values, (), ())
+            self._values = self._values.updated(catalogue.values, (), (), self.reader)
         before, self._catalogue = self.dialect, catalogue
         if self.dialect != before and not self._has_own_grammar:
             self.grammar = Grammar(self.asdl())
@@ -125,7 +125,13 @@ class Sql(Language):
         return sql_tokens.join(list(self._filler(slots, hides=False).tokens(tokens)) if slots else tokens)
 
     def read(self, utterance: str) -> Utterance:
-        return self._values.read(utterance)
+        return self._values.read(utterance, self.reader)
+
+    def read_as_unknown(self, utterance: str) -> Utterance:
+        return self._values.read(utterance, self.reader, known=False)
+
+    def value_tokens(self, primitive: str, text: str) -> tuple[str, ...]:
+        return tuple(sql_tokens.split_text(text)) if primitive == "piece" else (text,)
 
     def is_slot(self, token: str) -> bool:
         return is_slot(token)

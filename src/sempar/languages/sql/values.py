@@ -14,13 +14,16 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from sempar.languages.base import Columns, Utterance
+from sempar.languages.sql.readings import learn_forms, literals
 from sempar.languages.sql.tokens import NUMBER, fold, lexemes
 from sempar.reading.lexicon import Entry, Matcher, Mention, phrase_key
+from sempar.reading.values import Reader
 from sempar.reading.words import Word
 from sempar.records import Example
 from sempar.settings import Settings
 
 _SLOT = re.compile(r"<(?!U\+[0-9A-F]{4}>$)[^<>=]+>")
+_NO_VALUES = Matcher((), ())
 
 
 def is_slot(token: str) -> bool:
@@ -32,11 +35,14 @@ class StoredValues(Settings):
     """What a model keeps. The values themselves are read from the database each time.
 
     `types` is by table and column. `ordinary` has the values that training utterances used as plain words.
+    `words` has all of those utterances' words, and `forms` says how their queries write numbers and dates.
     """
 
     lexicon: tuple[Entry, ...] = ()
     types: Mapping[str, Mapping[str, str]] = {}
     ordinary: tuple[str, ...] = ()
+    words: tuple[str, ...] | None = None
+    forms: Mapping[str, str] | None = None
 
 
 class TypedColumn(NamedTuple):
@@ -81,8 +87,11 @@ class Values:
         ]
         names = [name.replace("_", " ") for column in columns for name in column]
         self._matcher = Matcher(self._typed_lexicon(held), held).with_ordinary([*stored.ordinary, *names])
+        self._plain = self._plain_words()
 
-    def updated(self, columns: Columns, lexicon: Sequence[Entry], pairs: Sequence[Example]) -> "Values":
+    def updated(
+        self, columns: Columns, lexicon: Sequence[Entry], pairs: Sequence[Example], reader: Reader
+    ) -> "Values":
         """A copy with these values, and with the ordinary phrases of `pairs` too."""
         stored = self.stored.model_copy(update={"lexicon": tuple(lexicon) or self.stored.lexicon})
         held = tuple(((fold(table), fold(name)), tuple(values)) for (table, name), values in columns.items())
@@ -90,18 +99,31 @@ class Values:
         ordinary = other._ordinary(pairs)
         other.stored = other.stored.model_copy(update={"ordinary": (*stored.ordinary, *ordinary)})
         other._matcher = other._matcher.with_ordinary(ordinary)
+        if pairs:
+            words = sorted({word for pair in pairs for word in phrase_key(pair.utterance)})
+            other.stored = other.stored.model_copy(
+                update={"words": tuple(words), "forms": learn_forms(reader, pairs)}
+            )
+            other._plain = other._plain_words()
         return other
 
-    def read(self, utterance: str) -> Utterance:
+    def read(self, utterance: str, reader: Reader, known: bool = True) -> Utterance:
+        """Unless they are `known`, values that are typed as the database has them stay words."""
         words: list[Word] = []
         names: dict[tuple[str, str], str] = {}
         slots: dict[str, str] = {}
         counts: Counter[str] = Counter()
-        for item, place in self._matcher.read(utterance):
+        for item, place in self._matcher.read(
+            utterance, literals(reader, self.stored.forms, utterance), self._plain
+        ):
             if isinstance(item, str):
                 words.append((item, place))
                 continue
             literal = Literal.of(item)
+            if not known and item.kind == "phrase" and item.text.casefold() == literal.casefold():
+                own = _NO_VALUES.read(utterance[slice(*place)])
+                words += [(str(word), (place[0] + start, place[0] + end)) for word, (start, end) in own]
+                continue
             kind = "number" if item.kind != "quoted" and NUMBER.fullmatch(literal) else "text"
             if (kind, literal) not in names:
                 names[kind, literal] = f"<{kind}_{counts[kind]}>"
@@ -111,6 +133,15 @@ class Values:
             markers = [f"<:{re.sub('[<>=]', '_', each)}>" for each in sorted(types)]
             words += [(word, place) for word in (*markers, names[kind, literal])]
         return Utterance.placed(utterance, words, slots)
+
+    def _plain_words(self) -> frozenset[str] | None:
+        names = (
+            word
+            for own in self.columns.values()
+            for each in own
+            for word in phrase_key(each.table + " " + each.name)
+        )
+        return None if self.stored.words is None else frozenset([*self.stored.words, *names])
 
     def _typed_lexicon(self, held: Sequence[Entry]) -> Iterator[Entry]:
         """An entry takes the type of the column that it names, or else of those that hold its value."""

@@ -34,6 +34,7 @@ class Task(Generic[Item]):
     each of a batch. With `dev_error`, training keeps the epoch where it was lowest; without, the last.
     `inputs` is all that the items depend on, and names the checkpoint. With `parts`, which groups a batch's
     indices, gradients are summed group by group, and so memory does not grow with the batch.
+    `rates` gives groups of parameters their own shares of the learning rate.
     """
 
     items: Callable[[random.Random], Sequence[Item]]
@@ -43,12 +44,16 @@ class Task(Generic[Item]):
     dev_error: Callable[[], float] | None = None
     parts: Callable[[Sequence[Item]], Iterable[Sequence[int]]] | None = None
     threads: int = 1
+    rates: Sequence[tuple[list[nn.Parameter], float]] = ()
 
 
 def fit(module: nn.Module, task: Task[Item], schedule: Schedule, run: Run) -> Curve:
     """Trains `module` in place, from its checkpoint if there is one, and gives a record of each epoch."""
     module.to(best_device())
-    optimizer = torch.optim.AdamW(module.parameters(), weight_decay=schedule.weight_decay, fused=True)
+    groups = [
+        {"params": part, "share": share} for part, share in task.rates or [(list(module.parameters()), 1.0)]
+    ]
+    optimizer = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
     state = Checkpoint(run.checkpoint(schedule, task.inputs), module, optimizer)
     state.resume()
     updates = math.ceil(len(task.items(random.Random(0))) / schedule.batch_size)
@@ -103,6 +108,7 @@ def _update(state: Checkpoint, task: Task[Item], batch: list[Item], schedule: Sc
         (loss / schedule.batch_size).backward()
         total += loss.item()
     nn.utils.clip_grad_norm_(state.module.parameters(), schedule.clip, foreach=True)
-    state.optimizer.param_groups[0]["lr"] = rate
+    for group in state.optimizer.param_groups:
+        group["lr"] = rate * group["share"]
     state.optimizer.step()
     return total

@@ -3,22 +3,26 @@
 from sempar.registry import Registry
 from sempar.rerank.feature import Feature
 from sempar.rerank.features.consensus import Consensus
+from sempar.rerank.features.doubt import Doubt
 from sempar.rerank.features.execution import Execution
 from sempar.rerank.features.frequency import Frequency
 from sempar.rerank.features.given import Given
 from sempar.rerank.features.literals import Literals
 from sempar.rerank.features.parses import Parses
+from sempar.rerank.features.parts import Parts
 from sempar.rerank.features.pool import Pool
 from sempar.rerank.features.proposed_by import ProposedBy
 from sempar.rerank.features.rank import Rank
 from sempar.rerank.features.running import Examples, Loads, Outputs, Tests
 from sempar.rerank.features.score import Score
 from sempar.rerank.features.token_count import TokenCount
+from sempar.rerank.features.translation import Translation
 
 FEATURES = Registry[type[Feature]](
     "feature",
     {
         "consensus": Consensus,
+        "doubt": Doubt,
         "examples": Examples,
         "execution": Execution,
         "frequency": Frequency,
@@ -27,12 +31,14 @@ FEATURES = Registry[type[Feature]](
         "loads": Loads,
         "outputs": Outputs,
         "parses": Parses,
+        "parts": Parts,
         "pool": Pool,
         "proposed_by": ProposedBy,
         "rank": Rank,
         "score": Score,
         "tests": Tests,
         "token_count": TokenCount,
+        "translation": Translation,
     },
     Feature,
 )

@@ -1,6 +1,7 @@
 """What happens when the candidate is run, and how far the others give the same answer."""
 
 import heapq
+import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 from zlib import crc32
@@ -9,11 +10,12 @@ import numpy as np
 
 from sempar.errors import SemparError
 from sempar.execution import Executor
-from sempar.records import CandidateList
+from sempar.records import MAX_CHARACTERS, CandidateList
 from sempar.rerank.columns import intersections, rank_weights
 from sempar.rerank.feature import Columns, Feature
 
 _SKETCH = 256
+_COMPARISON = re.compile(r"""(<>|[<>!]?=|[<>])\s*(?:(-?\d+(?:\.\d+)?)|'([^']{1,200})'|"([^"]{1,200})")""")
 
 
 class _Outcome(NamedTuple):
@@ -54,7 +56,22 @@ class Execution(Feature):
             "overlap": _overlap(distinct, voters)[which],
             "leader": np.isin(which, voters[:1]),
         }
-        return {f"execution_{name}": column.astype(float).tolist() for name, column in columns.items()}
+        # "None" is an answer: a rival gains nothing by rows that come from dropping what the question says.
+        rows = np.arange(len(outcomes))
+        if len(rows) and empty[0]:
+            asked = self._conditions(candidates.programs[0], candidates.utterance)
+            kept = [
+                asked <= self._conditions(program, candidates.utterance) for program in candidates.programs
+            ]
+            rows[~fails & ~np.array(kept)] = 0
+        return {f"execution_{name}": column[rows].astype(float).tolist() for name, column in columns.items()}
+
+    def _conditions(self, program: str, utterance: str) -> set[tuple[str, str]]:
+        """The sign and the value of each comparison with a value that the utterance gives."""
+        readings = self.context.language.reader.read(utterance := utterance[:MAX_CHARACTERS])
+        given, text = {form for reading in readings for form in reading.forms.values()}, utterance.casefold()
+        found = ((sign[0], "".join(value).casefold()) for sign, *value in _COMPARISON.findall(program))
+        return {(sign, value) for sign, value in found if value in given or (sign == "=" and value in text)}
 
 
 def _run(executor: Executor, program: str, database: str | None) -> _Outcome:

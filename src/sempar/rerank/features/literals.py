@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sempar.languages.base import MAX_PROGRAM_CHARACTERS
 from sempar.reading.stems import stems
+from sempar.reading.values import Reader, outermost
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
 from sempar.rerank.feature import Columns, Feature
@@ -15,10 +16,8 @@ from sempar.rerank.feature import Columns, Feature
 _QUOTED = re.compile(r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|“([^“”\n]+)”|‘([^‘’\n]+)’)(?!\w)""")
 _STRING = re.compile(r"""'((?:[^'\\]|\\.|'')*+)'|"((?:[^"\\]|\\.)*+)\"""")
 _NUMBER = re.compile(r"(?<![\w$.])\d+(?:\.\d+)?")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 # A capital inside a sentence, or a word spelt as only code is.
 _NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\b(?=\w*(?:_|[a-z][A-Z\d]))[^\W\d]\w+")
-_NUMERALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 class _Row(NamedTuple):
@@ -31,22 +30,30 @@ class _Row(NamedTuple):
 class Literals(Feature):
     def score_list(self, candidates: CandidateList) -> Columns:
         names = [f"literals_{name}" for name in _Row._fields]
-        return tabulate(names, candidates.programs, _Mentions(candidates.utterance).compare)
+        return tabulate(
+            names, candidates.programs, _Mentions(candidates.utterance, self.context.language.reader).compare
+        )
 
 
 class _Mentions:
     """What one utterance mentions."""
 
-    def __init__(self, utterance: str) -> None:
+    def __init__(self, utterance: str, reader: Reader) -> None:
         utterance = utterance[:MAX_PROGRAM_CHARACTERS]
         self.text = utterance.lower()
         self.quotes = {"".join(groups).lower() for groups in _QUOTED.findall(utterance)}
-        self.numbers = _numbers(_THOUSANDS.sub("", utterance))
+        readings = reader.read(utterance)
+        self.forms = {form.lower() for reading in readings for form in reading.forms.values()}
+        # A number in digits must be used, in one of its forms or as typed. One in words often need not be.
+        self.numbers = [
+            [own for text in (*reading.forms.values(), typed) if (own := _numbers(text))]
+            for reading in outermost(each for each in readings if each.kind in ("number", "date", "time"))
+            if any(map(str.isdigit, typed := utterance[slice(*reading.place)]))
+        ]
         self.names = [set(stems(name)) for name in set(_NAME.findall(_QUOTED.sub("", utterance)))]
         self.words = set(stems(utterance))
-        spelt = {number for number, word in enumerate(_NUMERALS) if re.search(rf"\b{word}\b", self.text)}
         # Programs need 0 and 1 unasked, as in `LIMIT 1` and `x[0]`.
-        self.allowed_numbers = {0, 1, *spelt, *self.numbers, *_numbers(utterance)}
+        self.allowed_numbers = {0, 1, *_numbers(utterance), *_numbers(" ".join(self.forms))}
 
     def compare(self, program: str) -> _Row:
         program = program[:MAX_PROGRAM_CHARACTERS]
@@ -54,9 +61,10 @@ class _Mentions:
         strings = {"".join(groups).strip("%") for groups in _STRING.findall(text)}
         return _Row(
             missed=sum(not _occurs(quote, text) for quote in self.quotes)
-            + len(self.numbers - numbers)
+            + sum(not any(own <= numbers for own in forms) for forms in self.numbers)
             + sum(not name <= words for name in self.names),
-            invented=sum(string not in self.text for string in strings) + len(numbers - self.allowed_numbers),
+            invented=sum(string not in self.text and string not in self.forms for string in strings)
+            + len(numbers - self.allowed_numbers),
             words_used=len(words & self.words),
             words_invented=len(words - self.words),
         )

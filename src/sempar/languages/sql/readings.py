@@ -1,0 +1,63 @@
+"""Which of a reading's forms a query takes: '2025-03-01' for "1 March 2025", or the words as typed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from sempar.languages.sql.tokens import lexemes
+from sempar.reading.lexicon import Mention
+from sempar.reading.values import Reader, Reading, outermost
+from sempar.reading.words import Place
+from sempar.records import Example
+
+Forms = Mapping[str, str]
+"""By the shape of a reading: the name of a form, `TYPED`, or `WORDS` where it is no value."""
+
+TYPED, WORDS = "typed", "words"
+_USUAL = {"number": "number", "date": "date", "datetime": "sql", "period": "prefix", "time": "HH:MM"}
+
+
+def literals(reader: Reader, forms: Forms | None, utterance: str) -> Iterator[tuple[Mention, Place]]:
+    """A model with no `forms` has never seen a time or "today" as a value, so those stay words."""
+    values = {}
+    for reading in _readings(reader, utterance):
+        typed = utterance[slice(*reading.place)]
+        known = reading.kind == "number" or (reading.kind != "time" and _has_digits(typed))
+        usual = TYPED if typed in reading.forms.values() else _USUAL[reading.kind]
+        form = (usual if known else WORDS) if forms is None else forms.get(_shape(reading, typed), usual)
+        if value := typed if form == TYPED else reading.forms.get(form):
+            values[reading.kind, reading.place] = reading, value
+    for reading in outermost(reading for reading, _ in values.values()):
+        _, value = values[reading.kind, reading.place]
+        yield Mention("number" if reading.kind == "number" else "date", value), reading.place
+
+
+def learn_forms(reader: Reader, pairs: Sequence[Example]) -> dict[str, str]:
+    """For each shape, the form that the pairs' queries hold most often. A number is always a value."""
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for pair in pairs:
+        written = {word.strip("'\"%").casefold() for word in lexemes(pair.program)}
+        for reading in _readings(reader, pair.utterance):
+            typed = pair.utterance[slice(*reading.place)]
+            if typed not in reading.forms.values():
+                forms = {**reading.forms, TYPED: typed}
+                used = [name for name, value in forms.items() if value.casefold() in written]
+                votes[_shape(reading, typed)].update(
+                    used or ["number" if reading.kind == "number" else WORDS]
+                )
+    return {shape: own.most_common(1)[0][0] for shape, own in sorted(votes.items())}
+
+
+def _readings(reader: Reader, utterance: str) -> Iterator[Reading]:
+    return (reading for reading in reader.read(utterance) if reading.sure and reading.kind in _USUAL)
+
+
+def _shape(reading: Reading, typed: str) -> str:
+    """What is typed as a query would write it needs no choice, and so has no shape."""
+    if typed in reading.forms.values():
+        return ""
+    extra = sorted(reading.forms.keys() & {"fraction", "units", "scaled", "unscaled", "prefix"})
+    return " ".join([reading.kind, *extra, "in digits" if _has_digits(typed) else "in words"])
+
+
+def _has_digits(text: str) -> bool:
+    return any(map(str.isdigit, text))

@@ -1,0 +1,1 @@
+"""The network that writes a value by pointing at a stretch of the utterance."""

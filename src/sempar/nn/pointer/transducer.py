@@ -1,0 +1,247 @@
+"""A pointer network with its vocabularies and its encoder: words in, trees out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
+from itertools import pairwise
+from typing import NamedTuple, Self, get_args
+
+import numpy as np
+import torch
+
+from sempar.errors import ProgramError
+from sempar.grammar import Action, Kind, TransitionSystem, Tree, Value
+from sempar.languages import Language, Utterance
+from sempar.nn.automaton import Automaton
+from sempar.nn.batch import by_length
+from sempar.nn.hardware import repeatable
+from sempar.nn.options import PointerOptions
+from sempar.nn.pointer.anchors import Anchored, Anchoring, Mentions
+from sempar.nn.pointer.batch import Source, Sources, Target, Targets
+from sempar.nn.pointer.decoder import PointerDecoder, unpacked
+from sempar.nn.pointer.network import Memory, PointerNetwork
+from sempar.nn.pointer.spelling import role_of
+from sempar.nn.pretrained.encoder import PretrainedEncoder
+from sempar.nn.pretrained.words import name_vectors, word_vectors
+from sempar.nn.search import Hypothesis, beam_search
+from sempar.nn.stored import Stored
+from sempar.nn.vocabulary import Symbols, Words
+from sempar.nn.weights import Curve, load_weights, untimed, weights_of
+from sempar.reading.values import readings
+from sempar.records import Alignment
+
+_SEARCH_ROWS = 640
+_SCORING_BATCH = 64
+_MARGIN = 12  # a hypothesis this far below a finished one is given up
+_KINDS = get_args(readings.Kind)
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*|\d+|[^\w\s.:]")
+
+
+class Scored(NamedTuple):
+    """The log-probabilities of a tree's `actions`, and of the `tags` that its values put on the words."""
+
+    tree: Tree
+    actions: float
+    tags: float
+
+
+class PointerTransducer:
+    """Make one with `train_pointer` or `restore`. Without an `encoder`, it knows only the pairs' words."""
+
+    def __init__(
+        self,
+        options: PointerOptions,
+        anchoring: Anchoring,
+        words: Sequence[str],
+        encoder: PretrainedEncoder | None,
+    ) -> None:
+        self.options, self.anchoring, self.encoder = options, anchoring, encoder
+        self.language = language = anchoring.language
+        self.system = system = TransitionSystem(language.grammar)
+        self.words, self.symbols = Words(words), Symbols(language.grammar, list(anchoring.tokens))
+        self._roles = roles = list(map(role_of, system.fields))
+        automaton = Automaton(
+            language, system, self.symbols, [set(anchoring.closed.get(role, ())) for role in roles]
+        )
+        names = [value for _, value in self.symbols.actions] + [""]
+        for rule in language.grammar.constructors.values():
+            names += [f"{rule.name} {field.name}" for field in reversed(rule.fields)]
+        names = [" ".join(_NAME_PART.findall(name)).lower() for name in names]
+        vectors = name_vectors(encoder, names) if encoder else torch.zeros(len(names), 0)
+        copies = torch.tensor([roles[state.field] in anchoring.styles for state in system.states])
+        self.network = PointerNetwork(options, len(self.words), automaton, vectors, copies)
+        self._top = min(options.tuned_layers, len(encoder.bert.layers)) if encoder else 0
+        self.curve: Curve = []
+
+    def own_top(self) -> None:
+        """Gives the network a copy of the encoder's top layers, which it may then change."""
+        if self.encoder and self.options.tuning_updates:
+            self.network.top.extend(deepcopy(self.encoder.bert.layers[-self._top :]).requires_grad_())
+
+    def store(self) -> Stored:
+        description = {"words": self.words.known, **self.anchoring.store(), "curve": untimed(self.curve)}
+        return Stored(
+            description, {name: x.astype(np.float16) for name, x in weights_of(self.network).items()}
+        )
+
+    @classmethod
+    def restore(
+        cls, language: Language, options: PointerOptions, encoder: PretrainedEncoder | None, stored: Stored
+    ) -> Self:
+        with repeatable(0):
+            self = cls(
+                options, Anchoring.restore(language, stored.description), stored.description["words"], encoder
+            )
+        self.own_top()
+        load_weights(self.network, stored.arrays)
+        self.curve = stored.description["curve"]
+        return self
+
+    def sources(self, read: Sequence[Mentions]) -> list[Source]:
+        utterances = [self._blind_to_slots(each.utterance) for each in read]
+        encoded = word_vectors(self.encoder, utterances, self._top) if self.encoder else [None] * len(read)
+        sources = []
+        for mentions, own in zip(read, encoded, strict=True):
+            words, named = mentions.utterance.words, mentions.named
+            names = [
+                (self._symbol(token), start + 1, end)
+                for token, spans in named.items()
+                for start, end in spans
+            ]
+            known, shapes = [0, *(self.words[word] for word in words)], [0, *map(Words.shape, words)]
+            sources.append(
+                Source(
+                    np.array(known), np.array(shapes), _marks(mentions), np.array([(0, 0, 0), *names]), own
+                )
+            )
+        return sources
+
+    def target(self, mentions: Mentions, tree: Tree) -> Target:
+        steps = self.system.steps(self.anchoring.anchor(mentions, tree))
+        rows = []
+        for index, (action, state, parent) in enumerate(steps):
+            if isinstance(value := action.value, Anchored):
+                symbol = self._symbol(value) if value.is_named else Symbols.UNKNOWN
+                rows.append([symbol, value.span[0] + 1, value.span[1], state, parent, index])
+                while parent >= 0 and rows[parent][5] < 0:
+                    rows[parent][5], parent = index, rows[parent][4]
+            else:
+                symbol = self.symbols.ids.get(action, Symbols.UNKNOWN)
+                if action.kind is Kind.TOKEN and not self.anchoring.knows(
+                    self._roles[self.system.states[state].field], value
+                ):
+                    symbol = Symbols.UNKNOWN
+                rows.append([symbol, 0, 0, state, parent, -1])
+        return Target(*np.array(rows).T)
+
+    @torch.inference_mode()
+    def search(self, utterances: Sequence[Utterance], width: int, max_steps: int) -> list[list[Scored]]:
+        """Several derivations can give one tree, so each tree is scored again, by its own anchors."""
+        found: list[list[Scored]] = [[] for _ in utterances]
+        for batch, read, memory in self._encoded(utterances, max(1, _SEARCH_ROWS // width)):
+            beams = beam_search(PointerDecoder(self.network, memory), width, max_steps, _MARGIN)
+            trees = [list(dict.fromkeys(self._trees(*each))) for each in zip(read, beams, strict=True)]
+            for index, scored in zip(batch, self._scored(read, memory, trees), strict=True):
+                found[index] = scored
+        return found
+
+    @torch.inference_mode()
+    def score(self, utterances: Sequence[Utterance], trees: Sequence[Sequence[Tree]]) -> list[list[Scored]]:
+        found: list[list[Scored]] = [[] for _ in utterances]
+        for batch, read, memory in self._encoded(utterances, _SCORING_BATCH):
+            for index, scored in zip(
+                batch, self._scored(read, memory, [trees[i] for i in batch]), strict=True
+            ):
+                found[index] = scored
+        return found
+
+    @torch.inference_mode()
+    def attention(self, utterance: Utterance, tree: Tree) -> Alignment:
+        """Where the decoder looks at each step of building the tree. For a value, that is its span."""
+        ((_, (mentions,), memory),) = self._encoded([utterance], 1)
+        targets = Targets.of([self.target(mentions, tree)], self.network.device)
+        attention = self.network(memory, targets).attention[0, :, 1:].cpu().numpy()
+        rows, weights, words = [], [], range(len(utterance.words))
+        steps = self.system.steps(self.anchoring.anchor(mentions, tree))
+        for ((kind, value), _, _), row in zip(steps, attention, strict=True):
+            if isinstance(value, Anchored):
+                row, value = np.isin(words, range(*value.span)), " ".join(value.tokens)
+            if kind is not Kind.REDUCE:
+                rows.append(utterance.slots.get(value, value))
+                weights.append((row / max(row.sum(), 1e-9)).tolist())
+        return Alignment(rows, [utterance.slots.get(word, word) for word in utterance.words], weights)
+
+    def _blind_to_slots(self, text: Utterance) -> Utterance:
+        """A slot gets no pretrained vector, so that 100000 is read just as 25 is."""
+        places = (
+            (0, 0) if self.language.is_slot(word) else place
+            for word, place in zip(text.words, text.places, strict=True)
+        )
+        return Utterance.placed(text.text, list(zip(text.words, places, strict=True)), text.slots)
+
+    def _encoded(
+        self, utterances: Sequence[Utterance], size: int
+    ) -> Iterator[tuple[list[int], list[Mentions], Memory]]:
+        for batch in by_length([len(text.words) for text in utterances], size):
+            read = [self.anchoring.mentions(utterances[index]) for index in batch]
+            yield batch, read, self.network.encode(Sources.of(self.sources(read), self.network.device))
+
+    def _scored(
+        self, read: Sequence[Mentions], memory: Memory, trees: Sequence[Sequence[Tree]]
+    ) -> list[list[Scored]]:
+        rows = [row for row, own in enumerate(trees) for _ in own]
+        targets = [self.target(read[row], tree) for row, own in enumerate(trees) for tree in own]
+        scores, device = np.zeros((len(targets), 2)), self.network.device
+        for batch in by_length([len(target.symbol) for target in targets], _SCORING_BATCH):
+            selected = memory.select(torch.tensor([rows[i] for i in batch], device=device))
+            forced = self.network(selected, Targets.of([targets[i] for i in batch], device))
+            scores[batch] = torch.stack([forced.actions, forced.tags], 1).tolist()
+        remaining = iter(scores.tolist())
+        return [[Scored(tree, *next(remaining)) for tree in own] for own in trees]
+
+    def _trees(self, mentions: Mentions, hypotheses: Sequence[Hypothesis]) -> Iterator[Tree]:
+        language, slots = self.language, mentions.utterance.slots
+        for _, outcomes in hypotheses:
+            with suppress(ProgramError, RecursionError):
+                tree = self.system.tree(self._action(*unpacked(outcome)) for outcome in outcomes)
+                program = language.unparse(self._spelt(mentions, tree), slots)
+                yield language.parse(language.canonical(program), slots)
+
+    def _action(self, symbol: int, start: int, end: int) -> Action:
+        if symbol == Symbols.UNKNOWN:
+            return Action(Kind.TOKEN, Anchored.of(("",), (start - 1, end), False))
+        return self.symbols.actions[symbol]
+
+    def _spelt(self, mentions: Mentions, tree: Tree) -> Tree:
+        """With each copy's tokens in its place. Raises `ProgramError` if they do not fit."""
+        fields, utterance = [], mentions.utterance
+        for field, values in zip(
+            self.language.grammar.constructors[tree.constructor].fields, tree.fields, strict=True
+        ):
+            new: list[Value] = []
+            for value in values:
+                if isinstance(value, Anchored):
+                    tokens = self.anchoring.spell(field, mentions, value.span)
+                    fits = all(self.language.accepts(field.type, token, utterance.slots) for token in tokens)
+                    if not (tokens and fits):
+                        raise ProgramError(f"{utterance.typed(*value.span)!r} is no {field.type}")
+                    new += tokens
+                else:
+                    new.append(self._spelt(mentions, value) if isinstance(value, Tree) else value)
+            fields.append(tuple(new))
+        return Tree(tree.constructor, tuple(fields))
+
+    def _symbol(self, token: str) -> int:
+        return self.symbols.ids[Action(Kind.TOKEN, token)]
+
+
+def _marks(mentions: Mentions) -> np.ndarray:
+    """(positions, 2). Of readings that overlap, the longest marks the words."""
+    places = mentions.utterance.places
+    marks = np.tile([0, 2], (1 + len(places), 1))
+    marks[2:, 0] = [before[1] >= place[0] for before, place in pairwise(places)]
+    for (start, end), forms in sorted(mentions.readings.items(), key=lambda each: each[0][1] - each[0][0]):
+        first = 3 + 2 * _KINDS.index(next(iter(forms)).split()[0])
+        marks[start + 1, 1], marks[start + 2 : end + 1, 1] = first, first + 1
+    return marks

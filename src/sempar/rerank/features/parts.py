@@ -1,0 +1,117 @@
+"""How far a program's parts are from those that a ridge regression expects of the utterance.
+
+A parser commits to one part after another. This judges them all at once, and so makes other mistakes.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from sempar.component import Context, TrainingData
+from sempar.languages import Utterance
+from sempar.nn.stored import Stored
+from sempar.reading.stems import stems
+from sempar.records import CandidateList
+from sempar.rerank.columns import tabulate
+from sempar.rerank.feature import Columns, Feature
+from sempar.rerank.outline import Outline, outline_of, words_of
+from sempar.settings import Settings
+
+_MAX_PAIRS, _MAX_GRAMS, _MAX_PARTS = 3000, 4000, 1000
+_GRAM_SCALE = 0.2  # beside the sentence's vector, which has unit length
+_NAMES = ("parts_fit", "parts_new", "parts_known_shape", "parts_copied")
+
+
+class PartsOptions(Settings):
+    penalty: float = Field(default=0.3, gt=0)
+
+
+class Parts(Feature):
+    """It also counts the links that no pair has, and the copied words, and says if a pair has these links."""
+
+    Options = PartsOptions
+    learns = encodes = True
+    validates = False
+
+    def __init__(self, context: Context, options: PartsOptions, stored: Stored) -> None:
+        super().__init__(context, options)
+        self._stored, description = stored, stored.description
+        self._grams = {gram: index for index, gram in enumerate(description["grams"])}
+        self._parts = {part: index for index, part in enumerate(description["parts"])}
+        self._links, self._shapes = set(description["links"]), set(description["shapes"])
+        self._arrays = {name: array.astype(np.float32) for name, array in stored.arrays.items()}
+
+    @classmethod
+    def train(cls, context: Context, options: PartsOptions, data: TrainingData) -> Self:
+        pairs = data.pairs[:: 1 + len(data.pairs) // _MAX_PAIRS]
+        texts = [context.language.read(pair.utterance) for pair in pairs]
+        outlines = [
+            outline_of(context.language, *each)
+            for each in zip(texts, (p.program for p in pairs), strict=True)
+        ]
+        grams = Counter(gram for text in texts for gram in _grams(text))
+        parts = Counter(part for outline in outlines for part in dict.fromkeys(_parts(outline)))
+        description = {
+            "grams": [gram for gram, _ in grams.most_common(_MAX_GRAMS)],
+            "parts": [part for part, _ in parts.most_common(_MAX_PARTS)],
+            "links": sorted({link for outline in outlines for link in outline.links}),
+            "shapes": sorted({outline.shape for outline in outlines}),
+        }
+        blank = cls(context, options, Stored(description, {}))
+        inputs, counts = blank._inputs(texts), np.array([blank._counts(outline) for outline in outlines])
+        centred = inputs - inputs.mean(0)
+        kernel = centred @ centred.T + options.penalty * np.eye(len(pairs))
+        weights = centred.T @ np.linalg.solve(kernel, counts - counts.mean(0))
+        arrays = {"weights": weights, "bias": counts.mean(0) - inputs.mean(0) @ weights}
+        return cls(
+            context, options, Stored(description, {k: x.astype(np.float16) for k, x in arrays.items()})
+        )
+
+    def store(self) -> Stored:
+        return self._stored
+
+    @classmethod
+    def restore(cls, context: Context, options: PartsOptions, stored: Stored) -> Self:
+        return cls(context, options, stored)
+
+    def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
+        texts = [self.context.language.read(listed.utterance) for listed in lists]
+        return list(map(self._columns, lists, texts, self._inputs(texts)))
+
+    def _columns(self, listed: CandidateList, text: Utterance, inputs: np.ndarray) -> Columns:
+        used = inputs.nonzero()[0]
+        expected = inputs[used] @ self._arrays["weights"][used] + self._arrays["bias"]
+
+        def measure(program: str) -> tuple[float, ...]:
+            outline = outline_of(self.context.language, text, program)
+            error = ((self._counts(outline) - expected) ** 2).sum()
+            error += sum(part not in self._parts for part in _parts(outline))
+            new = sum(link not in self._links for link in outline.links)
+            return -error, new, outline.shape in self._shapes, sum(map(bool, outline.roles))
+
+        return tabulate(_NAMES, listed.programs, measure)
+
+    def _inputs(self, texts: Sequence[Utterance]) -> np.ndarray:
+        """(texts, grams + the encoder's size)"""
+        grams = np.zeros((len(texts), len(self._grams)), np.float32)
+        for row, text in zip(grams, texts, strict=True):
+            row[[self._grams[gram] for gram in _grams(text) if gram in self._grams]] = _GRAM_SCALE
+        encoder = self.context.encoder
+        return np.hstack([grams, encoder.sentences([text.text for text in texts])]) if encoder else grams
+
+    def _counts(self, outline: Outline) -> np.ndarray:
+        known = [self._parts[part] for part in _parts(outline) if part in self._parts]
+        return np.bincount(np.array(known, dtype=int), minlength=len(self._parts))
+
+
+def _parts(outline: Outline) -> tuple[str, ...]:
+    return outline.symbols + outline.links
+
+
+def _grams(text: Utterance) -> list[str]:
+    words = ["".join(stems(word)) or word for word in words_of(text)]
+    return list(dict.fromkeys([*words, *map(" ".join, pairwise(["", *words, ""]))]))

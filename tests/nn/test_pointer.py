@@ -1,0 +1,159 @@
+"""The pointer parser: where values come from, and that its search and its scores agree."""
+
+import json
+import math
+import random
+
+import pytest
+import torch
+
+import sempar
+from sempar.errors import SemparError
+from sempar.languages import get_language
+from sempar.nn.options import PointerOptions
+from sempar.nn.pointer.anchors import Anchoring, anchors, plain
+from sempar.nn.pointer.batch import Sources
+from sempar.nn.pointer.decoder import PointerDecoder
+from sempar.nn.pointer.swaps import swapped
+from sempar.nn.pointer.transducer import PointerTransducer
+from sempar.nn.pretrained import encoders
+from sempar.nn.search import beam_search
+from sempar.nn.vocabulary import Symbols
+from sempar.records import Example
+from tests.nn.test_encoder import saved
+
+NAMES = ["Ana", "Ben Ray", "Cy", "Dee-Dee Fox", "eve", "Flo O'Hara", "Gus", "hal jones", "Ida B. Wells", "Jo"]
+SMALL = {"parser.hidden": 32, "parser.min_updates": 150, "parser.swaps": 100, "parser.learning_rate": 0.01}
+SMALL |= {"holdout.lists": 1, "holdout.retrain": False, "tuning.penalties": [10], "tuning.folds": 2}
+
+
+def call(name, **arguments):
+    return json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
+
+
+PAIRS = [
+    *((f"please call {name} now", call("call", who=name)) for name in NAMES),
+    *((f"tell {name} that I am late", call("text", who=name)) for name in NAMES),
+    *((f"a timer for {n} minutes", call("timer", minutes=n)) for n in (2, 5, 7, 10, 12, 20, 25, 40, 45, 50)),
+    *((f"wake me at {h} pm", call("alarm", time=f"{h + 12}:00")) for h in range(1, 11)),
+]
+
+
+def learned(pairs, name="json"):
+    language = get_language(name).taught([Example(*pair) for pair in pairs])
+    samples = [(language.read(text), language.parse(program)) for text, program in pairs]
+    return Anchoring.learn(language, samples), samples
+
+
+def sources_of(anchoring, text, program):
+    utterance = anchoring.language.read(text)
+    tree = anchoring.language.parse(program)
+    anchored = anchoring.anchor(anchoring.mentions(utterance), tree)
+    assert anchoring.language.key(anchoring.language.unparse(plain(anchored))) == anchoring.language.key(
+        program
+    )
+    return [utterance.typed(*each.span) for each in anchors(anchored)]
+
+
+@pytest.mark.parametrize(
+    ("text", "program", "source"),
+    [
+        ("please call McDonald's  No.5 now", call("call", who="McDonald's  No.5"), "McDonald's  No.5"),
+        ("请给张伟打电话", call("call", who="张伟"), "张伟"),
+        ("a timer for half an hour", call("timer", minutes=30), "half an hour"),
+        ("a timer for twenty-five minutes", call("timer", minutes=25), "twenty-five minutes"),
+        ("a timer for 2 hours", call("timer", minutes=120), "2 hours"),
+        ("wake me at quarter to seven am", call("alarm", time="06:45"), "quarter to seven am"),
+    ],
+)
+def test_a_new_value_comes_from_one_stretch_of_the_utterance(text, program, source):
+    assert sources_of(learned(PAIRS)[0], text, program) == [source]
+
+
+def test_a_slot_that_keeps_numbers_as_typed_converts_none():
+    words = ["one", "two", "three", "4", "5", "six"]
+    anchoring, _ = learned([(f"rate it {word} stars", call("rate", stars=word)) for word in words])
+    assert not anchoring.conversions
+
+
+def test_a_slot_with_few_values_is_a_closed_set_and_a_name_is_not():
+    sizes = ["small", "large"] * 10
+    pairs = [
+        (f"a {s} one for {n}", call("order", size=s.upper(), who=n))
+        for s, n in zip(sizes, NAMES, strict=False)
+    ]
+    anchoring, _ = learned(pairs)
+    assert list(anchoring.tokens) == ["LARGE", "SMALL"]
+
+
+def test_a_swapped_pair_is_one_that_could_have_been_written():
+    anchoring, samples = learned(PAIRS[:5] + PAIRS[15:20])
+    made = swapped(anchoring, samples, 50, random.Random(0))
+    written = {(text.text, anchoring.language.key(anchoring.language.unparse(tree))) for text, tree in made}
+    right = {(text, anchoring.language.key(program)) for text, program in PAIRS[5:15]}
+    assert written and written <= right
+
+
+@torch.inference_mode()
+def test_a_search_that_keeps_everything_sums_to_one_and_agrees_with_teacher_forcing():
+    pairs = [("go to a b", '"a b"'), ("go c", '"c"'), ("d e", '"d e"')]
+    anchoring, _ = learned(pairs)
+    torch.manual_seed(0)
+    transducer = PointerTransducer(PointerOptions(hidden=8), anchoring, [], None)
+    network, text = transducer.network.eval(), anchoring.language.read("x y z")
+    network.symbol_bias[Symbols.UNKNOWN] = -100  # which training may ask for, but no search writes
+    memory = network.encode(Sources.of(transducer.sources([anchoring.mentions(text)]), network.device))
+    (found,) = beam_search(PointerDecoder(network, memory), 50, 10)
+    assert sum(math.exp(each.score) for each in found) == pytest.approx(1, abs=1e-4)
+    (scored,) = transducer.search([text], 50, 10)
+    programs = {json.loads(anchoring.language.unparse(each.tree)) for each in scored}
+    assert programs == {"x", "y", "z", "x y", "y z", "x y z"}
+    assert [each.actions for each in scored] == pytest.approx([each.score for each in found], abs=1e-4)
+
+
+@pytest.fixture(scope="module", params=["bilstm", "folder"])
+def model(request, tmp_path_factory):
+    settings = SMALL | {"encoder": "bilstm"}
+    if request.param == "folder":
+        saved(folder := tmp_path_factory.mktemp("encoder"))
+        settings = SMALL | {"encoder": str(folder), "parser.tuning_updates": 8, "parser.tuned_layers": 1}
+    return sempar.train(PAIRS, settings=settings, workers=1)
+
+
+@pytest.mark.parametrize(
+    ("text", "program"),
+    [
+        ("please call Zoë van Dam now", call("call", who="Zoë van Dam")),
+        ("a timer for thirty minutes", call("timer", minutes=30)),
+        ("wake me at 7:30 pm", call("alarm", time="19:30")),
+    ],
+)
+def test_it_parses_values_that_it_has_never_seen(model, text, program):
+    assert model.parse(text)[0].program == program
+
+
+def test_a_saved_model_needs_nothing_else_and_a_score_does_not_depend_on_the_batch(
+    model, tmp_path, monkeypatch
+):
+    model.save(tmp_path / "model")
+    monkeypatch.setattr("sempar.nn.pretrained.encoder.PretrainedEncoder.load", None)
+    texts = ["please call Al now", "a timer for 3 minutes and then tell Bo that I am very late"]
+    together = list(sempar.load(tmp_path / "model").parse_all(texts))
+    for text, listed in zip(texts, together, strict=True):
+        alone = model.parse(text)
+        assert alone.programs[:3] == listed.programs[:3]
+        assert [c.score for c in alone][:3] == pytest.approx([c.score for c in listed][:3], abs=1e-3)
+        scores = model.pool.members["parser"].score([listed])[0]
+        assert scores == pytest.approx([candidate.score for candidate in listed], abs=1e-3)
+
+
+def test_without_the_encoder_it_says_so_and_goes_on_with_the_bilstm(monkeypatch, tmp_path, caplog):
+    monkeypatch.setattr(encoders, "ENGLISH", str(tmp_path))
+    model = sempar.train(PAIRS, settings=SMALL | {"parser.min_updates": 0, "parser.epochs": 1}, workers=1)
+    assert model.metadata.recipe.encoder == "bilstm"
+    assert "goes on with the BiLSTM" in caplog.text
+
+
+def test_an_encoder_that_was_named_must_be_there(tmp_path):
+    with pytest.raises(SemparError, match="not usable as an encoder"):
+        sempar.train(PAIRS, settings={"encoder": str(tmp_path)})

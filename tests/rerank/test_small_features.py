@@ -1,0 +1,110 @@
+"""The features that learn from a few hundred pairs, and the tuner that weighs them."""
+
+import itertools
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy.optimize import approx_fprime
+
+from sempar.component import Context, TrainingData
+from sempar.languages import get_language
+from sempar.records import Candidate, CandidateList, Example
+from sempar.rerank.features import FEATURES
+from sempar.rerank.likelihood import Likelihood, maximum_likelihood
+from sempar.rerank.table import Table
+
+PLACES = ["Avon", "Bree", "Cole", "Dale", "Eden", "Fife"]
+PAIRS = [
+    Example(utterance.format(place), program.format(place))
+    for place in PLACES
+    for utterance, program in [
+        ("is it raining in {}", "(rain (in {}))"),
+        ("how warm is {}", "(heat (in {}))"),
+        ("towns that are not near {}", "(towns (except (near {})))"),
+        ("towns near {}", "(towns (near {}))"),
+        ("the forecast for {}", "(forecast (in {}))"),
+        ("do not forget the forecast for {}", "(forecast (in {}))"),
+    ]
+]
+WORDS = sorted({word for pair in PAIRS for word in pair.utterance.casefold().split()} | {"joke", "stocks"})
+
+
+def bags(texts):
+    counts = np.array([[word in text.casefold().split() for word in WORDS] for text in texts], np.float32)
+    counts = counts.reshape(len(texts), len(WORDS))
+    return counts / np.linalg.norm(counts, axis=1, keepdims=True)
+
+
+def columns(name, utterance, *programs, **options):
+    kind = FEATURES[name]
+    context = Context(get_language("brackets").taught(PAIRS)).with_encoder(SimpleNamespace(sentences=bags))
+    options = kind.Options(**options)
+    stored = kind.train(context, options, TrainingData(PAIRS)).store()
+    listed = CandidateList(utterance, tuple(map(Candidate, programs)))
+    return kind.restore(context, options, stored).score([listed])[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [("parts", "parts_fit"), ("translation", "translation_symbols"), ("translation", "translation_words")],
+)
+def test_the_program_that_says_what_the_words_say_scores_highest(name, column):
+    programs = "(heat (in Glen))", "(rain (in Glen))", "(towns (near Glen))", "(("
+    for right, utterance in enumerate(["how warm is Glen", "is it raining in Glen"]):
+        assert np.argmax(columns(name, utterance, *programs)[column][:3]) == right
+
+
+def test_a_link_that_no_pair_has_is_counted():
+    found = columns("parts", "how warm is Glen", "(heat (in Glen))", "(heat (near Glen))")
+    assert found["parts_new"][0] == 0 < found["parts_new"][1]
+    assert found["parts_known_shape"] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("utterance", "program", "doubted"),
+    [
+        ("is it not raining in Glen", "(rain (in Glen))", True),
+        ("isn't it warm in Glen", "(heat (in Glen))", True),
+        ("towns not near Glen", "(towns (near Glen))", True),
+        ("towns not near Glen", "(towns (except (near Glen)))", False),
+        ("do not forget how warm Glen is", "(heat (in Glen))", False),
+        ("how warm is Not", "(heat (in Not))", False),
+    ],
+)
+def test_a_negation_is_doubted_unless_the_program_answers_it(utterance, program, doubted):
+    assert (columns("doubt", utterance, program)["doubt_negation"][0] > 0.5) == doubted
+
+
+def test_another_topic_is_doubted_and_so_is_what_the_user_declines():
+    def doubt(utterance, **options):
+        return columns("doubt", utterance, "(heat (in Avon))", **options)["doubt_topic"][0]
+
+    assert doubt("joke") > 0.9 > 0.1 > doubt("is it raining in Avon")
+    assert doubt("is it raining stocks in Avon") < 0.5
+    assert doubt("is it raining stocks in Avon", decline=["is it raining stocks in Avon"]) > 0.5
+
+
+def lists(signal, count=200):
+    """`score` is right two times in three, and `signal` says how well the other column knows."""
+    rng = np.random.default_rng(0)
+    right = np.array([np.arange(3) == rng.choice(3, p=[0.67, 0.22, 0.11]) for _ in range(count)])
+    found = [{"score": [0.0, -1.0, -2.0], "other": signal * own + rng.normal(size=3)} for own in right]
+    return Table.of(found, [["a", "b", "c"]] * count), right.ravel().astype(float)
+
+
+def test_the_likelihoods_gradient_and_optimum_agree_with_brute_force():
+    loss = Likelihood(*lists(1), {"score": 1.0}, penalty=3)
+    point = np.array([0.8, 0.2, -0.4])
+    assert loss(point)[1] == pytest.approx(approx_fprime(point, lambda x: loss(x)[0]), abs=1e-3)
+    grid = (np.array([a, 0, b]) for a, b in itertools.product(np.arange(0.1, 2, 0.05), repeat=2))
+    best = min(grid, key=lambda x: loss(x)[0])
+    assert maximum_likelihood(loss) == pytest.approx(loss.weights(best[1:], best[0]), abs=0.06)
+
+
+@pytest.mark.parametrize(("signal", "least", "most"), [(2, 0.15, 1), (0, 0, 0)])
+def test_a_telling_column_is_learned_under_a_strong_penalty_and_noise_changes_nothing(signal, least, most):
+    table, right = lists(signal)
+    weights = maximum_likelihood(Likelihood(table, right, {"score": 1.0}, penalty=30))
+    picks = table.best(table.values @ [weights[name] for name in table.names])
+    assert least <= right[picks].mean() - right[table.starts].mean() <= most
