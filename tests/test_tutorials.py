@@ -2,9 +2,11 @@
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -28,14 +30,29 @@ def pattern(line):
     return ".*".join(r"\s+".join(map(re.escape, part.split())) for part in line.split("…"))
 
 
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
 @pytest.mark.tutorial
 @pytest.mark.parametrize("page", sorted((ROOT / "docs").glob("tutorial-*.md")), ids=lambda page: page.stem)
-def test_a_tutorial_runs_as_written(page, tmp_path):
+def test_a_tutorial_runs_as_written(page, tmp_path, stack):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     steps = list(commands(page))
     assert any(shown for _, shown in steps)
     for command, shown in steps:
+        if command.endswith(" &"):  # a server, which runs to the end of the page
+            arguments = shlex.split(command)[:-1]
+            server = subprocess.Popen(
+                arguments, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
+            )
+            stack.enter_context(server)
+            stack.callback(server.terminate)
+            assert all(re.search(pattern(line), server.stdout.readline()) for line in shown), command
+            continue
         done = subprocess.run(
             ["bash", "-ec", command], cwd=tmp_path, env=environment, capture_output=True, text=True
         )
