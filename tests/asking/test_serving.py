@@ -43,6 +43,8 @@ def test_given_candidates_are_ranked_with_the_threshold_and_no_request(served, l
     client = served({"threshold": 0.99}, database=shop)
     record = client.post("/rerank", json=QUESTION | {"candidates": [BROKEN, RIGHT]}).json()
     assert record["candidates"][0]["program"] == RIGHT and 0 < record["confidence"] < 0.99
+    pasted = client.post("/playground/explain", json=QUESTION | {"candidates": [], "pasted": RIGHT}).json()
+    assert [each["program"] for each in pasted["candidates"]] == [RIGHT]
     assert record["abstain"] and not llm.requests
 
 

@@ -48,8 +48,8 @@ def test_a_query_survives_its_tree_and_its_canonical_form(program):
     [
         ("-- nothing", "empty"),
         ("Sorry, I cannot.", "not a query"),
-        ("DROP TABLE t", "not a query"),
-        ("WITH x AS (SELECT 1) DELETE FROM t", "not a query"),
+        ("DROP TABLE t", "writing to the database is refused"),
+        ("WITH x AS (SELECT 1) DELETE FROM t", "writing to the database is refused"),
         ("SELECT 1; SELECT 2", "more than one"),
         ("SELECT", "not valid"),
         ("SELECT a, FROM t", "not valid"),

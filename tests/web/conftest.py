@@ -11,15 +11,30 @@ import sempar
 from sempar.web.app import Policy
 from sempar.web.server import address_of, listen, server_for
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# Neither browser should call its maker.
+QUIET = {
+    "chromium": {
+        "args": [f"--disable-{each}" for each in ("gpu", "quic", "background-networking", "component-update")]
+    },
+    "firefox": {
+        "channel": "moz-firefox",
+        "firefox_user_prefs": {
+            "network.dns.disabled": True,
+            "network.captive-portal-service.enabled": False,
+            "dom.push.connection.enabled": False,
+        },
+    },
+}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    """The system's own. Playwright drives a stock Firefox through WebDriver BiDi."""
+    name = request.param
+    if not (path := shutil.which(name) or shutil.which(f"{name}-esr")):
+        pytest.skip(f"{name} is not on the PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield getattr(playwright, name).launch(executable_path=path, **QUIET[name])
 
 
 @pytest.fixture
@@ -27,7 +42,7 @@ def page(browser):
     """A fresh page. An error in its scripts fails the test."""
     with browser.new_context() as context:
         page, errors = context.new_page(), []
-        page.on("pageerror", errors.append)
+        page.on("pageerror", lambda error: errors.append(error))
         yield page
     assert not errors
 
@@ -81,6 +96,23 @@ def databases(tmp_path_factory):
             rows = [("tea", 3), ("<img src=x onerror=alert(1)>", 2**53 + 1), (None, 5)]
             database.executemany("INSERT INTO item VALUES (?, ?)", rows)
     return folder
+
+
+@pytest.fixture(scope="session")
+def python_model(sandbox):
+    return sempar.tune([], language="python", run_python=True)
+
+
+@pytest.fixture
+def doubling():
+    """A record whose first candidate fails one of its tests, and whose second does not load."""
+    right, wrong = (f"def double(x):\n    return x {sign} 2" for sign in "*+")
+    return {
+        "utterance": "double a number",
+        "tests": ["assert double(2) == 4", "assert double(3) == 6"],
+        "reference": right,
+        "candidates": [wrong, f"import nowhere\n{right}", right],
+    }
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,11 @@
 import json
+import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
+
+import sempar
 
 QUESTION = "list every lake in avon"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -13,11 +17,14 @@ expect.set_options(timeout=30_000)
 @pytest.fixture
 def visit(page, serve):
     """Opens a model's playground. A breach of the page's policy, or a request elsewhere, fails the test."""
-    strays = []
+    strays, addresses = [], []
 
-    def visit(model, token=None):
-        address = str(serve(model, token).base_url)
-        page.on("request", lambda request: request.url.startswith(address) or strays.append(request.url))
+    def visit(model, token=None, **policy):
+        address = str(serve(model, token, **policy).base_url)
+        addresses.append(address)
+        page.on(
+            "request", lambda request: request.url.startswith(tuple(addresses)) or strays.append(request.url)
+        )
         page.on("console", lambda message: "Security Policy" in message.text and strays.append(message.text))
         response = page.goto(address)
         expect(page.locator("#token" if token else "#utterance")).to_be_focused()
@@ -27,12 +34,18 @@ def visit(page, serve):
     assert not strays
 
 
+def prefer(page, **media):
+    if page.context.browser.browser_type.name == "firefox":
+        pytest.skip("Firefox cannot be told of a user's preferences")
+    page.emulate_media(**media)
+
+
 def ask(page, utterance, pasted=None, database=None):
     if pasted:
         page.locator("#own").evaluate("own => own.open = true")
         page.fill("#pasted", pasted)
     if database:
-        page.fill("#database", database)
+        page.select_option("#database", database)
     page.fill("#utterance", utterance)
     page.press("#utterance", "Enter")
 
@@ -72,7 +85,8 @@ def test_it_shows_what_the_api_gives(page, visit, toy_model):
 
 @pytest.mark.parametrize("motion", ["no-preference", "reduce"])
 def test_candidates_move_from_the_given_order(page, visit, sql_model, motion):
-    page.emulate_media(reduced_motion=motion)
+    if motion == "reduce":
+        prefer(page, reduced_motion=motion)
     page.add_init_script(
         "Element.prototype.animate = function (frames) { this.dataset.from = frames.transform[0] }"
     )
@@ -86,9 +100,9 @@ def test_candidates_move_from_the_given_order(page, visit, sql_model, motion):
 
 def test_markup_stays_text(page, visit, sql_model, toy_model):
     visit(sql_model)
-    ask(page, MARKUP, json.dumps(QUERIES), MARKUP)
+    ask(page, MARKUP, json.dumps({"database": MARKUP, "candidates": QUERIES}))
     expect(page.get_by_role("alert")).to_contain_text(MARKUP)
-    ask(page, MARKUP, database="shop")
+    ask(page, MARKUP, json.dumps(QUERIES))
     expect(page.locator(".rows td")).to_have_text(["tea", "3", MARKUP, str(2**53 + 1), "null", "5"])
     expect(page.locator(".rival")).to_have_text(QUERIES[0])
     assert not page.locator("main img").count()
@@ -111,9 +125,10 @@ def test_the_keyboard_alone_unlocks_asks_and_explores(page, visit, sql_model):
     keyboard = page.keyboard
     keyboard.type("wrong\n")
     expect(page.get_by_role("alert")).to_contain_text("token is wrong")
-    keyboard.type("sesame\n")
+    keyboard.insert_text(" sesame\u00a0")
+    keyboard.press("Enter")
     expect(page.locator("#utterance")).to_be_focused()
-    for text, tabs in [("names and prices", 1), ("shop", 3), ("\n".join(QUERIES[:0:-1]), 0)]:
+    for text, tabs in [("names and prices", 4), ("\n".join(QUERIES[:0:-1]), 0)]:
         keyboard.insert_text(text)
         for _ in range(tabs):
             keyboard.press("Tab")
@@ -127,16 +142,20 @@ def test_the_keyboard_alone_unlocks_asks_and_explores(page, visit, sql_model):
     expect(page.locator(".syntax")).to_contain_text("has no tree")
 
 
-def test_at_phone_width_nothing_spills_and_dark_is_followed(page, visit, toy_model):
+def test_at_phone_width_nothing_spills(page, visit, toy_model):
     page.set_viewport_size({"width": 320, "height": 640})
     visit(toy_model)
     wide = "( and " + " ".join(f"( lake {'x' * 60}{number} )" for number in range(6)) + " )"
     ask(page, QUESTION + " please" * 30, f"{wide}\n{wide[:-1]}( road a ) )")
     expect(page.locator(".heat").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_a_dark_scheme_is_followed(page, visit, sql_model):
+    visit(sql_model)
     colours = set()
     for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
+        prefer(page, color_scheme=scheme)
         colours.add(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(colours) == 2
 
@@ -148,3 +167,106 @@ def test_a_refusal_takes_the_place_of_the_last_result(page, visit, toy_model):
     ask(page, " ")
     expect(page.get_by_role("alert")).to_have_text("the utterance is empty")
     expect(page.locator("#results")).to_be_hidden()
+
+
+def test_a_running_question_is_shown_and_a_click_cannot_cancel_it(page, visit, toy_model):
+    visit(toy_model)
+    ask(page, QUESTION)
+    expect(page.locator(".tree")).to_be_visible()
+    held, later = [], "what is the area of bree"
+    page.route("**/playground/explain", lambda route: held.append(route))
+    ask(page, later)
+    expect(page.locator("#progress")).to_be_in_viewport()
+    expect(page.locator("#results")).to_have_css("opacity", "0.4")
+    page.locator(".candidate").last.click(force=True)
+    expect(page.locator("#asked")).to_have_text(QUESTION)
+    held[0].continue_()
+    expect(programs(page)).to_have_text(toy_model.parse(later).programs)
+    expect(page.locator("#asked")).to_have_text(later)
+    expect(page.locator("#progress")).to_be_empty()
+
+
+def test_an_error_is_in_view_on_a_phone(page, visit, toy_model):
+    page.set_viewport_size({"width": 320, "height": 300})
+    visit(toy_model)
+    ask(page, QUESTION, '["a",]')
+    expect(page.get_by_role("alert")).to_contain_text("line 1, column")
+    expect(page.get_by_role("alert")).to_contain_text("remove the comma")
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=0.99)
+    ask(page, QUESTION, "\n".join(f"( area a{number} )" for number in range(20)))
+    expect(page.locator(".tree")).to_be_visible()
+    page.route("**/playground/inspect", lambda route: route.fulfill(status=502, body="<h1>Bad gateway</h1>"))
+    page.locator(".candidate").last.click()
+    expect(page.get_by_role("alert")).to_contain_text("status 502")
+    page.evaluate("scrollTo(0, 700)")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=0.99)
+
+
+def test_doubt_is_said_in_words(page, visit, toy_model):
+    visit(toy_model)
+    ask(page, "what is the area of avon")
+    expect(page.locator(".verdict")).to_have_text(re.compile("(Very likely|Probably) right"))
+    ask(page, "sing me a quiet song tonight")
+    expect(page.locator(".verdict")).to_have_text("Probably wrong")
+    ask(page, QUESTION, "( area")
+    expect(page.locator(".verdict")).to_have_text("Every candidate fails")
+
+
+def test_failures_are_marked_and_rows_and_features_are_named(page, visit, sql_model):
+    visit(sql_model)
+    expect(page.locator("#database option")).to_have_text(["shop"])
+    good, writes = (
+        "SELECT name AS what,\n  price\nFROM item;",
+        ["DELETE FROM item", "WITH x AS (SELECT 1) DELETE FROM item"],
+    )
+    ask(page, "names and prices", "\n".join([*writes, good]))
+    expect(programs(page)).to_have_count(3)
+    assert programs(page).first.text_content() == good
+    expect(page.locator(".candidate:has(.fault)")).to_contain_text(["refused", "refused"])
+    expect(page.locator(".rows th")).to_have_text(["what", "price"])
+    expect(page.locator("#answer .note")).to_have_text("3 rows")
+    expect(page.locator(".gaps th", has_text="execution_fails")).to_contain_text("fails to run: 0 against 1")
+
+
+def test_python_that_is_run_shows_what_it_fails(page, visit, python_model, doubling):
+    visit(python_model)
+    ask(page, "", json.dumps(doubling))
+    expect(programs(page).first).to_have_text(doubling["reference"])
+    expect(page.locator(".candidate .fault")).to_contain_text(["fails: 1 test", "nowhere"])
+    page.locator(".candidate").nth(1).click()
+    expect(page.locator("#answer code")).to_have_text(["assert double(3) == 6"])
+
+
+def test_a_pasted_record_brings_its_sentence(page, visit, sql_model, left_edges):
+    visit(sql_model)
+    program = "SELECT 1 AS מחיר WHERE מחיר < 10"
+    ask(
+        page,
+        "",
+        json.dumps({"utterance": "cheap ones", "database": "shop", "candidates": [program]}, indent=1),
+    )
+    expect(programs(page)).to_have_text([program])
+    expect(page.locator("#utterance")).to_have_value("cheap ones")
+    edges = left_edges(programs(page), ["WHERE", "מחיר", "<", "10"])
+    assert edges == sorted(edges)
+
+
+def test_this_one_is_right(page, visit, toy_model, toy_folder, tmp_path):
+    visit(toy_model)
+    ask(page, QUESTION)
+    expect(page.locator(".tree")).to_be_visible()
+    expect(page.locator("#correct")).to_be_hidden()
+    folder = shutil.copytree(toy_folder, tmp_path / "model")
+    visit(sempar.load(folder), corrections=True)
+    ask(page, QUESTION)
+    wanted = toy_model.parse(QUESTION)[-1].program
+    page.locator(".candidate").last.click()
+    page.fill("#utterance", "something else, which has not been asked")
+    page.get_by_role("button", name="This one is right").click()
+    expect(page.locator("#stored")).to_contain_text("Stored")
+    expect(programs(page).first).to_have_text(wanted)
+    expect(page.locator("#why")).to_contain_text("comes from a correction")
+    assert [(each.utterance, each.program) for each in sempar.load(folder).corrections] == [
+        (QUESTION, wanted)
+    ]

@@ -208,12 +208,13 @@ def test_markup_stays_text_and_the_page_fits_a_phone(model, page, visit, tmp_pat
     assert (texts(page, "#table ins"), texts(page, "#table del")) == (["one"], ["<b>😀", "two"])
     assert page.locator("img, #table b").count() == 0
     page.click("#features summary")
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
     assert str(tmp_path) not in (tmp_path / "r.html").read_text() + page.content()
 
 
 def test_the_policy_stops_a_script_that_is_not_the_reports(report, page, tmp_path):
     (tmp_path / "r.html").write_text(report.read_text() + "<script>document.title = 'ran'</script>")
+    page = page.context.new_page()  # Firefox reports the refusal as an error of the page
     page.goto((tmp_path / "r.html").as_uri())
     assert page.title().endswith("sempar report")
 
@@ -232,7 +233,7 @@ def test_pairs_give_a_curve_for_each_network(toy_folder, toy_pairs, page, visit,
 def test_the_examples_that_the_model_has_seen_are_counted(toy_model, toy_pairs, model, lists, caplog):
     mixed = [(text.upper(), program) for text, program in toy_pairs[1:6]] + [("area of zed", "( area zed )")]
     assert sempar.evaluate(mixed, toy_model).seen == 5
-    assert "on 5 of these 6 examples" in caplog.text
+    assert "from 5 of these 6 examples" in caplog.text
     assert sempar.evaluate(hinted_lists(7, 0) + lists, model).seen == 7
 
 
@@ -298,7 +299,14 @@ def test_an_example_opens_to_its_candidates_answers_and_errors(sql_report, page,
     errors = " ".join(each.text_content() for each in (missing, write))
     assert "no such column: title" in errors and "writing to the database is refused" in errors
     expect(page.locator(".gaps th", has_text="execution_fails")).to_contain_text("fails to run: 0 against 1")
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_python_that_is_run_shows_what_it_fails(python_model, doubling, page, visit, tmp_path):
+    write_report(tmp_path / "r.html", [doubling], python_model)
+    visit(tmp_path / "r.html")
+    page.click(".more summary")
+    expect(page.locator(".more .fault")).to_contain_text(["fails assert double(3) == 6", "does not load"])
 
 
 def test_the_features_that_decided_add_up_to_the_winners_lead(report, lists, ranked, page, visit):
@@ -366,7 +374,7 @@ def test_no_figure_breaks_on_a_phone(model, page, visit, tmp_path):
         }).map(each => each.textContent)"""
     )
     assert texts(page, ".value") == ["100.00"] * 3 and not broken
-    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 @pytest.mark.parametrize("metric", ["exact", "token", "bleu"])

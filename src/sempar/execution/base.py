@@ -69,6 +69,10 @@ class Executor(ABC):
     def run(self, program: str, database: str | None = None) -> Result:
         """Raises `SemparError` only if the database itself is missing or cannot be read."""
 
+    def databases(self) -> list[str]:
+        """The names that `run` takes, if it has a folder of databases."""
+        return []
+
     def schema(self, database: str | None = None) -> Schema:
         """Raises as `run` does."""
         return {}

@@ -30,7 +30,7 @@ from sempar.model.inputs import (
     requests_for,
 )
 from sempar.model.model import Model, load
-from sempar.model.seen import fingerprint
+from sempar.model.seen import fingerprint, fingerprints
 from sempar.model.verdict import Verdict
 from sempar.progress import log
 from sempar.records import CandidateList, Example
@@ -132,7 +132,7 @@ class Trial:
         if self.model is None:
             del picks["reranked"]
         if seen := self._count_seen(judged):
-            message = "the model was trained or tuned on %d of these %d examples, so the figures flatter it"
+            message = "the model has learnt from %d of these %d examples, so the figures flatter it"
             log.warning(message, seen, len(judged))
         confidence = reliability(np.array(confidences), np.array(right)) if confidences else None
         return summarise(self.metric, picks).model_copy(
@@ -142,10 +142,11 @@ class Trial:
     def _count_seen(self, examples: Sequence[Example]) -> int:
         if self.model is None:
             return 0
-        if known := set(self.model.metadata.seen.split()):
-            return sum(fingerprint(example.utterance) in known for example in examples)
         # An older model has only the hashes of whole splits.
-        return len(examples) * (self._is_merged_dev or hash_of(examples) in self.model.metadata.data.values())
+        if self._is_merged_dev or hash_of(examples) in self.model.metadata.data.values():
+            return len(examples)
+        known = {*self.model.metadata.seen.split(), *fingerprints(self.model.corrections).split()}
+        return sum(fingerprint(example.utterance) in known for example in examples)
 
 
 def _starts_labelled(lists: Iterator[CandidateList]) -> tuple[bool, Iterator[CandidateList]]:

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -22,7 +23,7 @@ from sempar.web.batching import Batcher, Work
 from sempar.web.bodies import list_to_parse, list_to_rank, read_json
 from sempar.web.explaining import Explain, Inspect
 from sempar.web.waiting import Patience
-from sempar.web.work import Correct, Parse, Rerank, has_database
+from sempar.web.work import Correct, Parse, Rerank, database_names
 
 _PLAYGROUND = Path(__file__).with_name("playground")
 
@@ -56,7 +57,7 @@ def create_app(model: Model, token: str | None, names: Collection[str] | None, p
 
     def submit(request: Request, work: Work, listed: CandidateList) -> Awaitable[str]:
         match work:
-            case Parse(rerank=True) | chat.Chat() | Explain() if asking and not listed.candidates:
+            case Parse(rerank=True) | chat.Chat() | Explain(pasted="") if asking and not listed.candidates:
                 return patience.for_answer(request, asking.answer(work, listed))
             case Rerank() if asking and not model.metadata.ranking.calibration:
                 return patience.for_answer(request, asking.rerank(work, listed))
@@ -141,20 +142,23 @@ def _openai(model: Model, policy: Policy, submit: _Submit) -> APIRouter:
 
 def _playground(model: Model, policy: Policy, submit: _Submit) -> APIRouter:
     router = APIRouter(prefix="/playground")
-    about = {
-        "language": model.metadata.language,
-        "parses": model.pool.parses or bool(policy.asker),
-        "needsDatabase": not has_database(model, None),
-        "corrects": policy.corrections,
-    }
 
     @router.get("/model")
-    async def describe() -> Response:
+    def describe() -> Response:
+        about = {
+            "language": model.metadata.language,
+            "parses": model.pool.parses or bool(policy.asker),
+            "databases": database_names(model),
+            "corrects": policy.corrections,
+        }
         return _json(json.dumps(about))
 
     @router.post("/explain")
     async def explain(request: Request) -> Response:
-        return _json(await submit(request, Explain(model), list_to_rank(await read_json(request))))
+        listed = list_to_rank(await read_json(request))
+        extra = dict(listed.extra)
+        work = Explain(model, str(extra.pop("pasted", "")).strip())
+        return _json(await submit(request, work, replace(listed, extra=extra)))
 
     @router.post("/inspect")
     async def inspect(request: Request) -> Response:

@@ -8,13 +8,14 @@ from typing import Any
 
 from sempar.component import Context
 from sempar.errors import ProgramError
+from sempar.generators.remembered import NAME as REMEMBERED
 from sempar.model.answers import result_record
 from sempar.model.model import Model
 from sempar.records import Candidate, CandidateList
 from sempar.rerank.reranker import table_of
 
 _MEANINGS: dict[str, str] = tomllib.loads(Path(__file__).with_name("meanings.toml").read_text("utf-8"))
-_COLUMNS_SHOWN, _CHARACTERS_SHOWN = 30, 300
+_COLUMNS_SHOWN, _CHARACTERS_SHOWN, _FAILURES_SHOWN = 30, 300, 5
 
 
 def meanings(columns: Iterable[str]) -> dict[str, str]:
@@ -32,6 +33,11 @@ def contributions(model: Model, ranked: CandidateList) -> list[dict[str, float]]
     return [dict(zip(names, row, strict=True)) for row in terms.tolist()]
 
 
+def is_corrected(ranked: CandidateList) -> bool:
+    """Whether a correction put the winner first, whatever its features."""
+    return bool(ranked.candidates) and REMEMBERED in ranked[0].proposed_by
+
+
 def fault_of(context: Context, candidate: Candidate, database: str | None) -> str | None:
     """Why it fails on the database or, with none, why it is no program."""
     if context.executor:
@@ -42,6 +48,17 @@ def fault_of(context: Context, candidate: Candidate, database: str | None) -> st
     except ProgramError as error:
         return str(error)
     return None
+
+
+def failures_of(model: Model, ranked: CandidateList) -> list[dict[str, Any]]:
+    """For each candidate that is run as Python, the `count` of the checks that it fails, and the `first`."""
+    return [
+        {
+            "count": len(own),
+            "first": [[_cut(each["test"]), _cut(each["why"])] for each in own[:_FAILURES_SHOWN]],
+        }
+        for own in model.failures(ranked)
+    ]
 
 
 def answer_of(context: Context, program: str, database: str | None, limit: int) -> dict[str, Any]:
@@ -64,5 +81,8 @@ def _cells(row: Any) -> list[str | None]:
     values = row if isinstance(row, list) else [row]
     if len(values) > _COLUMNS_SHOWN:
         values = [*values[:_COLUMNS_SHOWN], "…"]
-    texts = (None if value is None else str(value) for value in values)
-    return [text and text[:_CHARACTERS_SHOWN] + "…" * (len(text) > _CHARACTERS_SHOWN) for text in texts]
+    return [None if value is None else _cut(str(value)) for value in values]
+
+
+def _cut(text: str) -> str:
+    return text[:_CHARACTERS_SHOWN] + "…" * (len(text) > _CHARACTERS_SHOWN)

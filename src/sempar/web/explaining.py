@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sempar.data.candidates import to_record
 from sempar.errors import ProgramError, SemparError
 from sempar.generators.pool import utterance_fault
 from sempar.grammar import Grammar, Tree
-from sempar.model.answers import result_record
 from sempar.model.model import Model
 from sempar.records import CandidateList
-from sempar.rerank.reranker import table_of
+from sempar.web.bodies import list_to_rank
+from sempar.web.evidence import answer_of, contributions, failures_of, fault_of, is_corrected, meanings
+from sempar.web.heat_maps import as_typed
+from sempar.web.pasting import pasted_record
 from sempar.web.work import Parse, Rerank, require_database
 
 _ROWS_SHOWN = 50
@@ -21,28 +23,42 @@ _CELLS_SHOWN = 10_000
 
 @dataclass(frozen=True)
 class Explain:
-    """The ranked record, with each candidate's `contributions`. A record with no candidates is parsed."""
+    """The ranked record, with each candidate's `contributions`, `fault` and `failures`.
+
+    The candidates may come as `pasted` text. A record with none is parsed.
+    """
 
     model: Model
+    pasted: str = ""
     threshold = None
 
     def check(self, listed: CandidateList) -> None:
-        (Rerank if listed.candidates else Parse)(self.model).check(listed)
+        """It is not known what to check until the pasted text has been read."""
 
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
-        return [self.present(self._ranked(listed), self.model) for listed in lists]
-
-    def _ranked(self, listed: CandidateList) -> CandidateList:
-        return next(self.model.rank_all([listed]) if listed.candidates else self.model.parse_all([listed]))
+        return [self.present(self._ranked(self._with_pasted(listed)), self.model) for listed in lists]
 
     def present(self, ranked: CandidateList, /, ranker: Model) -> str:
         record = to_record(ranked)
-        for candidate, parts in zip(record["candidates"], _contributions(ranker, ranked), strict=False):
-            candidate["contributions"] = parts
-        if self.model.sandbox:
-            for candidate, failures in zip(record["candidates"], self.model.failures(ranked), strict=True):
-                candidate["failures"] = failures
-        return json.dumps(record)
+        evidence = contributions(ranker, ranked), failures_of(self.model, ranked)
+        for shown, candidate, parts, failures in zip(record["candidates"], ranked, *evidence, strict=True):
+            fault = fault_of(self.model.context, candidate, ranked.database)
+            shown |= {"contributions": parts, "fault": fault, "failures": failures}
+        return json.dumps(record | {"meanings": meanings(ranker.weights), "corrected": is_corrected(ranked)})
+
+    def _with_pasted(self, listed: CandidateList) -> CandidateList:
+        if not self.pasted:
+            return listed
+        listed = list_to_rank(to_record(listed) | pasted_record(self.pasted, self.model.context.language))
+        if not listed.candidates:
+            raise SemparError("the pasted text has no candidates")
+        if not listed.utterance.strip():
+            raise SemparError("say what the programs should do, or paste a record with an utterance")
+        return listed
+
+    def _ranked(self, listed: CandidateList) -> CandidateList:
+        (Rerank if listed.candidates else Parse)(self.model).check(listed)
+        return next(self.model.rank_all([listed]) if listed.candidates else self.model.parse_all([listed]))
 
 
 @dataclass(frozen=True)
@@ -73,26 +89,11 @@ class Inspect:
         if len(language.read(listed.utterance).words) * len(language.tokens(program)) > _CELLS_SHOWN:
             return {"alignments": {}, "unaligned": "the sentence and the program are too long"}
         alignments = self.model.alignments(listed.utterance, program)
-        return {"alignments": {name: each._asdict() for name, each in alignments.items()}}
+        text = language.read(listed.utterance)
+        return {"alignments": {name: as_typed(each, text)._asdict() for name, each in alignments.items()}}
 
     def _result(self, listed: CandidateList) -> dict[str, Any]:
-        if self.model.context.executor is None:
-            return {}
-        result = self.model.execute(listed[0].program, database=listed.database)
-        if result.failed:
-            return result_record(result)
-        # As text, since JavaScript would round a large integer.
-        rows = result_record(replace(result, answer=result.answer[:_ROWS_SHOWN]))["answer"]
-        texts = [[cell if cell is None else str(cell) for cell in _cells(row)] for row in rows]
-        return {"rows": texts, "count": len(result.answer)}
-
-
-def _contributions(model: Model, ranked: CandidateList) -> list[dict[str, float]]:
-    """The terms of each `rerank_score`: a column's weight times its value, once outliers are drawn in."""
-    names = [name for name in model.weights if ranked and all(name in each.features for each in ranked)]
-    columns = {name: [candidate.features[name] for candidate in ranked] for name in names}
-    terms = model.metadata.ranking.terms(table_of(model.context.language, [ranked], [columns]))
-    return [dict(zip(names, row, strict=True)) for row in terms.tolist()]
+        return answer_of(self.model.context, listed[0].program, listed.database, _ROWS_SHOWN)
 
 
 def _node(grammar: Grammar, value: Tree | str, field: str = "") -> dict[str, Any]:
@@ -101,7 +102,3 @@ def _node(grammar: Grammar, value: Tree | str, field: str = "") -> dict[str, Any
     fields = zip(grammar.constructors[value.constructor].fields, value.fields, strict=True)
     children = [_node(grammar, child, each.name) for each, values in fields for child in values]
     return {"field": field, "constructor": value.constructor, "children": children}
-
-
-def _cells(row: Any) -> list[Any]:
-    return row if isinstance(row, list) else [row]

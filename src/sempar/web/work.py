@@ -74,6 +74,12 @@ def has_database(model: Model, name: str | None) -> bool:
     return True
 
 
+def database_names(model: Model) -> list[str] | None:
+    """None unless a request must name one."""
+    executor = model.context.executor
+    return executor.databases() if executor and not has_database(model, None) else None
+
+
 def require_database(model: Model, name: str | None) -> None:
     """The executor's own messages would show a client the server's paths."""
     if not has_database(model, name):

@@ -31,6 +31,11 @@ def fenced(text: str, language: str = "") -> list[str]:
     return likeliest_first(list(_blocks(text)), language)
 
 
+def all_fenced(text: str) -> list[str]:
+    """The code of each fenced block, in order."""
+    return [block.code for block in _blocks(text)]
+
+
 def _blocks(text: str) -> Iterator[Block]:
     marks = islice(_FENCE.finditer(text), _MOST_FENCES)
     end = 0

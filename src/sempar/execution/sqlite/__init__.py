@@ -26,6 +26,10 @@ class SqliteExecutor(SqlExecutor):
             raise SemparError(f"{database}: no such database file or folder")
         super().__init__(limits or Limits())
 
+    def databases(self) -> list[str]:
+        nested = (path for path in self.path.glob("*/*.sqlite") if path.stem == path.parent.name)
+        return sorted({path.stem for path in (*self.path.glob("*.sqlite"), *nested) if os.path.isfile(path)})
+
     def _place(self, database: str | None) -> str:
         if not self.is_folder:
             return str(self.path)

@@ -140,4 +140,6 @@ def _blame() -> Iterator[None]:
         name = getattr(error, "sqlite_errorname", "")
         if name == "SQLITE_INTERRUPT":
             raise TimeoutError from None
+        if name == "SQLITE_AUTH":
+            raise ValueError("it is refused: a query may only read the database") from None
         raise (ConnectionError if _DATABASE_FAULTS.match(name) else ValueError)(str(error)) from None

@@ -14,7 +14,7 @@ from sqlglot.dialects.dialect import DialectType
 
 from sempar.errors import ProgramError
 from sempar.languages.base import MAX_NESTING, check_length
-from sempar.languages.sql.tokens import SQLITE, check_start, fold, lexemes
+from sempar.languages.sql.tokens import SQLITE, WRITE_REFUSED, check_start, fold, lexemes
 
 _SYNTAX_ERROR = re.compile(
     "syntax error|incomplete input|unrecognized token|should come after|stack overflow"
@@ -55,7 +55,9 @@ def read_query(program: str, dialect: str = SQLITE, reader: DialectType = None) 
         query = sqlglot.parse(program, dialect=reader or dialect, max_nodes=3000 + 3 * len(words))[0]
     while isinstance(query, exp.Subquery) and query.is_wrapper:
         query = query.this
-    if not isinstance(query, exp.Query | exp.Values) or query.find(exp.DML, exp.Into):
+    if query and query.find(exp.DML, exp.Into):
+        raise ProgramError(WRITE_REFUSED)
+    if not isinstance(query, exp.Query | exp.Values):
         raise ProgramError("it is not a query")
     return query
 

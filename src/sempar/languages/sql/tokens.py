@@ -14,6 +14,8 @@ QUERY_WORDS = ("select", "with", "values")
 QUOTES = ("'", '"')
 NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
+WRITE_REFUSED = "writing to the database is refused"
+
 _WRITES = ("insert", "update", "delete", "replace", "merge", "create", "alter", "drop", "truncate", "copy")
 _LEXEME = re.compile(
     r"""--[^\n]* | /\*.*?(?:\*/|\Z)
@@ -123,7 +125,7 @@ def check_start(words: Sequence[str], dialect: str) -> None:
     """Raises `ProgramError` unless a query could start with these lexemes."""
     first = words[0] if words else ""
     if first in _WRITES:
-        raise ProgramError("it is not a query: writing to the database is refused")
+        raise ProgramError(WRITE_REFUSED)
     if first not in QUERY_WORDS and (dialect == SQLITE or first not in ("(", "from", "table")):
         raise ProgramError("it is not a query")
 

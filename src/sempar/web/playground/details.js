@@ -1,6 +1,7 @@
 // The panels about one candidate: its answer, its tree and its alignments.
 
 import { element, note, scroller } from "./dom.js";
+import { answer, code, failedChecks, fault } from "./evidence.js";
 
 const ALIGNMENTS = {
   attention: ["Attention", "Where the parser looks at each step."],
@@ -23,18 +24,9 @@ export function panels(details) {
 const panel = (kind, title, ...content) =>
   element("section", { class: kind, "aria-label": title }, element("h2", {}, title), content);
 
-const fault = (text) => element("p", { class: "fault" }, text);
-
-export const answer = (details) =>
-  "rows" in details || "error" in details ? [element("h2", {}, "Answer"), ...result(details)] : [];
-
-function result({ rows, count, error }) {
-  if (error !== undefined) return [fault(`It fails: ${error}`)];
-  if (!count) return [note("It runs, and gives nothing.")];
-  const cell = (text) => element("td", text === null ? { class: "null" } : {}, text ?? "null");
-  const table = element("table", { class: "rows" }, rows.map((row) => element("tr", {}, row.map(cell))));
-  const counted = count === 1 ? "1 row" : `${count.toLocaleString("en")} rows`;
-  return [note(count > rows.length ? `The first ${rows.length} of ${counted}` : counted), scroller("Rows", table)];
+export function answerPanel(details, { failures }) {
+  const content = [...answer(details), ...failedChecks(failures)];
+  return content.length ? [element("h2", {}, failures.count ? "When it is run" : "Answer"), ...content] : [];
 }
 
 function syntax({ tree, fault: cause }) {
@@ -47,7 +39,7 @@ function syntax({ tree, fault: cause }) {
 }
 
 const label = (node) =>
-  "token" in node ? element("code", { class: "token" }, node.token) : element("span", { class: "node" }, node.constructor);
+  "token" in node ? code(node.token, { class: "token" }) : element("span", { class: "node" }, node.constructor);
 
 const branch = (node) => element("li", {},
   node.field ? element("span", { class: "field" }, node.field) : "",

@@ -23,6 +23,13 @@ export function answer({ columns, rows, count, error }) {
   return [note(count ? size : "It runs, and gives no rows."), scroller("Rows", table)];
 }
 
+// The examples and tests that Python fails when it is run. One with no text is the loading of the program.
+export function failedChecks({ count, first }) {
+  const line = ([test, why]) =>
+    element("p", { class: "fault" }, test ? ["It fails ", code(test)] : "It does not load", ": ", isolated(why));
+  return [...first.map(line), ...(count > first.length ? [note(`It fails ${count - first.length} more.`)] : [])];
+}
+
 // Only differences decide an order. Each gap is a column's name, what it adds, and the two candidates' values.
 export function gapTable(gaps, total, meanings) {
   const scale = Math.max(Math.abs(total), ...gaps.map(([, gap]) => Math.abs(gap))) || 1;

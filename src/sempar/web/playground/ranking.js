@@ -1,6 +1,21 @@
 // The list of candidates, the confidence, and the comparison of two candidates' features.
 
-import { decimal, element, note, signed } from "./dom.js";
+import { decimal, element, note } from "./dom.js";
+import { code, counted, gapTable, isolated } from "./evidence.js";
+
+// The lowest percentage that each is said of.
+const VERDICTS = [
+  [90, "sure", "Very likely right"],
+  [70, "sure", "Probably right"],
+  [40, "unsure", "Doubtful: check it"],
+  [0, "wrong", "Probably wrong"],
+];
+
+function mark({ fault, failures: { count, first } }) {
+  const [test, why] = first[0] ?? [];
+  const cause = fault ?? (test ? counted(count, "test") : why);
+  return cause ? element("small", { class: "fault" }, "✗ fails: ", isolated(cause)) : "";
+}
 
 export function candidateRow(candidate, place) {
   const climb = candidate.index - place;
@@ -13,7 +28,7 @@ export function candidateRow(candidate, place) {
     element("input", { type: "radio", name: "candidate", value: place }),
     element("span", { class: "place" }, place + 1),
     move,
-    element("code", {}, candidate.program),
+    element("span", { class: "program" }, code(candidate.program), mark(candidate)),
     element("span", { class: "number score" }, "score" in candidate ? decimal(candidate.score) : ""),
     element("span", { class: "number total" }, decimal(candidate.rerank_score)));
 }
@@ -32,37 +47,33 @@ export function arrange(list, order, delay = 0) {
   });
 }
 
-export function confidence({ confidence }) {
-  if (confidence === undefined) return [note("This model was not tuned on references, so it gives none.")];
+export function confidence({ confidence, candidates }) {
+  const failing = candidates.every(({ fault }) => fault) ? element("p", { class: "verdict wrong" }, "Every candidate fails") : "";
+  if (confidence === undefined) return [failing, note("This model was not tuned on references, so it gives none.")];
+  const percent = Math.round(100 * confidence);
+  const [, tone, words] = VERDICTS.find(([lowest]) => percent >= lowest);
   return [
-    element("p", { class: "chance" },
-      element("strong", {}, `${Math.round(100 * confidence)}%`), " chance that candidate 1 is right"),
-    element("div", { class: "meter", "--share": confidence }),
+    failing || element("p", { class: `verdict ${tone}` }, words),
+    element("p", { class: "chance" }, element("strong", {}, `${percent}%`), " chance that candidate 1 is right"),
+    element("div", { class: `meter ${tone}`, "--share": confidence }),
   ];
 }
 
-// Only differences decide an order. The winner is set against the candidate it displaced, or the runner-up.
-export function comparison(candidates, place) {
+// The winner is set against the candidate that it displaced, or the runner-up.
+export function comparison({ candidates, meanings, corrected }, place) {
+  if (corrected && !place) return [note("It comes from a correction, so it is first whatever its features.")];
   if (candidates.length < 2) return [note("There is only one candidate.")];
   const against = place ? 0 : candidates.findIndex((each) => each.index === 0) || 1;
   const [chosen, rival] = [candidates[place], candidates[against]];
-  const gaps = Object.entries(chosen.contributions).map(([name, part]) => [name, part - rival.contributions[name]]);
-  const telling = gaps.filter(([, gap]) => gap).sort((a, b) => b[1] - a[1]);
-  const silent = gaps.filter(([, gap]) => !gap).map(([name]) => name);
-  const total = chosen.rerank_score - rival.rerank_score;
-  const scale = Math.max(Math.abs(total), ...telling.map(([, gap]) => Math.abs(gap))) || 1;
-  const row = (name, gap, title = "") => element("tr", { title },
-    element("th", { scope: "row" }, name),
-    element("td", { class: "axis" },
-      element("div", { class: gap < 0 ? "bar against" : "bar", "--share": Math.abs(gap) / scale })),
-    element("td", { class: "number" }, signed(gap)));
-  const values = (name) => `${decimal(chosen.features[name])} against ${decimal(rival.features[name])}`;
+  const gaps = Object.entries(chosen.contributions).map(([name, part]) =>
+    [name, part - rival.contributions[name], chosen.features[name], rival.features[name]]);
+  const telling = gaps.filter(([, gap]) => Math.abs(gap) >= 0.005);
+  const silent = gaps.length - telling.length;
   return [
     element("p", { class: "note" }, `What each feature adds to candidate ${place + 1}, against candidate ${against + 1}:`,
-      element("code", { class: "rival" }, rival.program)),
-    element("table", { class: "gaps" },
-      element("tbody", {}, telling.map(([name, gap]) => row(name, gap, values(name)))),
-      element("tfoot", {}, row("in all", total))),
-    silent.length ? note(`No difference: ${silent.join(", ")}.`) : "",
+      code(rival.program, { class: "rival" })),
+    gapTable(telling, gaps.reduce((sum, [, gap]) => sum + gap, 0), meanings),
+    silent ? note(`The other ${silent === 1 ? "feature makes" : `${silent} features make`} no difference.`) : "",
+    corrected ? note("Candidate 1 comes from a correction, so it is first whatever its features.") : "",
   ];
 }

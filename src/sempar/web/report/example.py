@@ -8,7 +8,7 @@ from sempar.model.evaluation import Trial
 from sempar.model.model import Model
 from sempar.model.verdict import Verdict
 from sempar.records import CandidateList
-from sempar.web.evidence import answer_of, contributions, fault_of
+from sempar.web.evidence import answer_of, contributions, failures_of, fault_of, is_corrected
 from sempar.web.report.diff import Differ, clipped
 
 _CANDIDATES_SHOWN = 10
@@ -27,6 +27,7 @@ def example_of(verdict: Verdict, trial: Trial, differ: Differ) -> dict[str, Any]
     places = (verdict.given_order.argsort() + 1).tolist()
     executor = trial.context.executor if _is_judged_by_answer(listed, trial) else None
     wanted = answer_of(trial.context, reference, listed.database, _ROWS_SHOWN) if executor else {}
+    failures = failures_of(trial.model, listed) if trial.model and trial.model.sandbox else None
     labels = listed.id is not None and f"id {listed.id}", listed.database
     return {
         "outcome": "unjudged" if "error" in wanted else _outcome(verdict),
@@ -44,8 +45,10 @@ def example_of(verdict: Verdict, trial: Trial, differ: Differ) -> dict[str, Any]
         "candidates": [
             {"rank": row + 1, "place": places[row], "right": bool(verdict.right[row]), "copies": copies}
             | _candidate(listed, row, trial)
+            | ({"failures": failures[row]} if failures else {})
             for row, copies in _shown(verdict, roles).items()
         ],
+        "corrected": is_corrected(listed),
         "why": trial.model and _why(verdict, trial.model),
     }
 

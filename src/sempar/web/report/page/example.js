@@ -1,7 +1,7 @@
 // One example's row, which opens to its candidates and the features that decided between them.
 
 import { decimal, element, note } from "./dom.js";
-import { answer, code, counted, fault, gapTable, isolated } from "./evidence.js";
+import { answer, code, counted, failedChecks, fault, gapTable, isolated } from "./evidence.js";
 
 export function exampleRow(example, badge, meanings) {
   const { utterance, origin, labels, confidence, size, reference, programs, doubt } = example;
@@ -48,7 +48,8 @@ function opening(example, meanings) {
   return details;
 }
 
-function reasons({ why }, meanings) {
+function reasons({ why, corrected }, meanings) {
+  if (corrected) return [note("Candidate 1 comes from a correction, whatever its features.")];
   if (!why) return [];
   return [
     element("h3", {}, `Why candidate 1 beat candidate ${why.against}, ${why.role}`),
@@ -62,7 +63,8 @@ function candidateList({ reference, candidates, size }) {
       candidate.score === null ? "" : `score ${decimal(candidate.score)} · given as #${candidate.place}`,
       candidate.copies > 1 ? ` · ${candidate.copies} times` : ""),
     code(candidate.program),
-    candidate.fault ? fault(`It is not valid: ${candidate.fault}`) : answer(candidate));
+    candidate.fault ? fault(`It is not valid: ${candidate.fault}`) : answer(candidate),
+    candidate.failures && !candidate.fault ? failedChecks(candidate.failures) : []);
   const shown = candidates.reduce((sum, { copies }) => sum + copies, 0);
   return [
     ...(reference.rows ? [element("h3", {}, "The reference's answer"), ...answer(reference)] : []),

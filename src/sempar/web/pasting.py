@@ -1,0 +1,110 @@
+"""The candidates in what someone pastes into the playground."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from sempar.data.replies.fences import all_fenced
+from sempar.errors import SemparError
+from sempar.languages import Language
+
+MAX_LINES = 200  # where each program ends is found by trying to parse it
+_LONGEST = 40
+_LIKE_JSON = re.compile(r'\[\s*["{]|\{\s*"')
+_LIKE_A_LIST = re.compile(r"\[\s*['‘“\n]")  # with quotes that JSON does not take, or none
+_BLANK_LINES = re.compile(r"\n\s*\n(?=\S)")
+
+
+def pasted_record(text: str, language: Language) -> dict[str, Any]:
+    """Its `candidates`, with the other keys if it is a whole record."""
+    text = text.strip()
+    if not _LIKE_JSON.match(text) and (blocks := all_fenced(text)):
+        is_list = len(blocks) == 1 and _LIKE_JSON.match(blocks[0]) and not language.is_valid(blocks[0])
+        return pasted_record(blocks[0], language) if is_list else {"candidates": blocks}
+    if _LIKE_JSON.match(text) or (_LIKE_A_LIST.match(text) and not language.is_valid(text)):
+        try:
+            return _from_json(list(_json_values(text)))
+        except json.JSONDecodeError as error:
+            lines = text.splitlines()
+            if not (len(lines) > 1 and all(map(_closed, lines))):
+                raise SemparError(_json_fault(error)) from None
+        except (RecursionError, ValueError):
+            raise SemparError("the pasted JSON is nested too deeply, or has too long a number") from None
+    return {"candidates": _programs(text, language)}
+
+
+def _closed(line: str) -> bool:
+    """Programs that only look like JSON come one on a line, so none leaves a bracket open."""
+    return sum(map(line.count, "[{")) == sum(map(line.count, "]}"))
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    end = 0
+    while end < len(text):
+        value, end = json.JSONDecoder().raw_decode(text, end)
+        yield value
+        end += len(text[end:]) - len(text[end:].lstrip())
+
+
+def _from_json(values: list[Any]) -> dict[str, Any]:
+    if any(isinstance(value, dict) and "candidates" in value for value in values):
+        if len(values) > 1:
+            raise SemparError(f"paste one record at a time, not {len(values):,}")
+        return values[0]
+    items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    return {"candidates": list(map(_candidate, items))}
+
+
+def _candidate(item: Any) -> Any:
+    """What is not in the candidate format is itself a program."""
+    is_candidate = isinstance(item, str) or (isinstance(item, dict) and "program" in item)
+    return item if is_candidate else json.dumps(item, ensure_ascii=False)
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    around = error.doc[: error.pos].rstrip()[-1:] + "".join(error.doc[error.pos :].split())[:2]
+    cause = error.msg.lower()
+    if re.search(r",[\]}]", around):
+        cause = "remove the comma before the closing bracket"
+    elif cause == "expecting value":
+        cause = 'put each text between straight double quotes, as in "SELECT 1"'
+    return (
+        f"the pasted JSON is not valid at line {error.lineno}, column {error.colno}: {cause}. "
+        "If it is meant as a program, put it in a ``` fence"
+    )
+
+
+def _programs(text: str, language: Language) -> list[str]:
+    if len(text.splitlines()) > MAX_LINES:
+        raise SemparError(f"the candidates have more than {MAX_LINES} lines: paste them as a JSON list")
+    blocks = _BLANK_LINES.split(text) if text else []
+    found: list[str] = []
+    for block in blocks:
+        programs = list(_split(block.rstrip().splitlines(), language))
+        is_one = len(blocks) > 1 and not any(map(language.is_valid, programs))  # a broken one
+        found += [block.rstrip()] if is_one else programs
+    return found
+
+
+def _split(lines: list[str], language: Language) -> Iterator[str]:
+    """A program ends at the first place where it is whole and another can begin, or else at the last."""
+    margins = [place for place, line in enumerate(lines) if line[:1].strip()] + [len(lines)]
+
+    @cache
+    def is_whole(start: int, end: int) -> bool:
+        program = "\n".join(lines[start:end])
+        return language.is_valid(program) and not language.is_unfinished(program)
+
+    def ends(start: int) -> Iterator[int]:
+        return (end for end in [m for m in margins if m > start][:_LONGEST] if is_whole(start, end))
+
+    start = 0
+    while start < len(lines):
+        end = next(margin for margin in margins if margin > start)
+        for end in ends(start):
+            if end == len(lines) or any(ends(end)):
+                break
+        yield "\n".join(lines[start:end]).rstrip()
+        start = end

@@ -1,0 +1,85 @@
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import sempar
+from sempar.languages import get_language
+from sempar.web.evidence import meanings
+from sempar.web.heat_maps import as_typed
+from sempar.web.pasting import pasted_record
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+FORMATTED = "SELECT name\nFROM item\nWHERE price IN (\nSELECT max(price)\nFROM item\n)"
+FUNCTION = "def f(x):\n    y = x\n\n    return y"
+CALL = '{"name": "dim", "arguments": {"level": 3}}'
+
+
+@pytest.mark.parametrize(
+    ("language", "programs", "joint"),
+    [
+        ("sql", ["SELECT 1", "SELECT (", "SELECT 2"], "\r\n"),
+        ("sql", [FORMATTED], ""),
+        ("sql", [FORMATTED, "SELECT 1\nUNION\nSELECT 2;", FORMATTED, "SELECT ("], "\n"),
+        ("sql", [FORMATTED, "SELEC a\nFROM t", "SELECT 1"], "\n\n"),
+        ("python", [FUNCTION, "def f(x):\n    return (", FUNCTION], "\n"),
+        ("python", ['["a", x]', '{"b": y}'], "\n"),
+        ("json", [CALL, "null", f"[{CALL}, {CALL}]"], "\n"),
+        ("text", ["one", "two words"], "\n"),
+    ],
+)
+def test_pasted_programs_are_told_apart(language, programs, joint):
+    fences = "\nOr:\n".join(f"```{language}\n{program}\n```" for program in programs)
+    for text in (joint.join(programs), fences, json.dumps(programs, indent=1)):
+        assert pasted_record(text, get_language(language)) == {"candidates": programs}
+
+
+def test_a_record_may_be_in_a_fence():
+    record = {"utterance": "a", "candidates": [{"program": "SELECT 1", "score": -1}]}
+    assert pasted_record(f"```json\n{json.dumps(record)}\n```", get_language("sql")) == record
+
+
+@pytest.mark.parametrize("language", ["sql", "python", "text"])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[\n  "SELECT 1",\n  "SELECT 2",\n]', "line [34], .*remove the comma"),
+        ('[\n  {"program": "a"}\n  {"program": "b"}\n]', "line 3, column 3: expecting ','"),
+        ('{"utterance": "a", "candidates": ["b"]}\n' * 2, "one record at a time"),
+        ('["a", ' + "[" * 100_000, "nested too deeply"),
+        ("a\n" * 201, "more than 200 lines"),
+    ],
+    ids=range(5),
+)
+def test_what_is_wrong_with_a_paste_is_said(language, text, message):
+    with pytest.raises(sempar.SemparError, match=message):
+        pasted_record(text, get_language(language))
+
+
+@pytest.mark.parametrize(
+    "text", ["['SELECT 1', 'SELECT 2']", "[\n“SELECT 1”\n]", "[\nSELECT 1,\nSELECT 2\n]"]
+)
+def test_a_list_with_other_quotes_is_not_ranked_by_line(text):
+    with pytest.raises(sempar.SemparError, match="straight double quotes"):
+        pasted_record(text, get_language("sql"))
+
+
+def test_heat_maps_show_the_words_that_were_typed(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.sqlite")) as connection:
+        connection.executescript((FIXTURES / "shop.sql").read_text())
+    model = sempar.load(FIXTURES / "format-1-sql" / "model", database=tmp_path / "shop.sqlite")
+    utterance, program = "customers in New York", "SELECT name FROM customer WHERE city = 'New York'"
+    alignments = model.alignments(utterance, program)
+    assert len(alignments) == 3
+    for alignment in alignments.values():
+        rows, columns, weights = shown = as_typed(alignment, model.context.language.read(utterance))
+        assert ["customers", "in", "New York"] in (rows, columns)
+        assert not [label for label in rows + columns if label.startswith("<") and label.endswith(">")], shown
+        assert [sum(row) for row in weights] == pytest.approx([1] * len(rows), abs=1e-4)
+
+
+def test_the_features_of_the_default_recipe_have_meanings(sql_model, toy_model):
+    ranked = sql_model.rank("names", ["SELECT name FROM item"], database="shop")
+    assert all(meanings([*ranked[0].features, *toy_model.weights]).values())
