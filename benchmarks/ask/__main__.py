@@ -1,4 +1,4 @@
-"""python -m benchmarks.ask accuracy | fit | time"""
+"""python -m benchmarks.ask accuracy | fit | time | real"""
 
 import argparse
 import json
@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from benchmarks.ask import spider, timing
+from benchmarks.ask import real, spider, timing
 from benchmarks.ask.fitting import BLANK, COUNTS, FAULTS, Measured, fit_odds, fit_weights, measured
 from sempar.languages import get_language
 from sempar.metrics import get_metric
@@ -81,7 +81,7 @@ def fit() -> dict:
 
 
 if __name__ == "__main__":
-    jobs = {"accuracy": accuracy, "fit": fit, "time": timing.measure}
+    jobs = {"accuracy": accuracy, "fit": fit, "time": timing.measure, "real": real.check}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     logging.getLogger("sempar").setLevel(logging.ERROR)

@@ -6,7 +6,8 @@ import sqlite3
 import statistics
 import tempfile
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -16,6 +17,14 @@ from sempar import Asker
 
 SHOP = Path(__file__).parents[2] / "examples" / "shop"
 SAMPLES = 5
+
+
+@contextmanager
+def shop() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(sqlite3.connect(database := Path(folder, "shop.sqlite"))) as connection:
+            connection.executescript((SHOP / "shop.sql").read_text(encoding="utf-8"))
+        yield database
 
 
 def measure() -> dict:
@@ -28,9 +37,7 @@ def measure() -> dict:
         drawn = (query for _, query in rng.sample(pairs, SAMPLES))
         return completion([f"```sql\n{query} /* {next(spellings)} */\n```" for query in drawn])
 
-    with tempfile.TemporaryDirectory() as folder, serving(respond) as url:
-        with closing(sqlite3.connect(database := Path(folder, "shop.sqlite"))) as connection:
-            connection.executescript((SHOP / "shop.sql").read_text(encoding="utf-8"))
+    with shop() as database, serving(respond) as url:
         asker = Asker(endpoint=url, llm="instant", database=database, pairs=SHOP / "pairs.csv", n=SAMPLES)
         asker.ask("How many products are there?")
         waits, spent = [], _processor_seconds()
