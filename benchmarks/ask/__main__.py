@@ -3,19 +3,32 @@
 import argparse
 import json
 import logging
-from collections import Counter
+import random
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from benchmarks.ask import real, spider, timing
-from benchmarks.ask.fitting import BLANK, COUNTS, FAULTS, Measured, fit_odds, fit_weights, measured
+from benchmarks.ask.fitting import (
+    BLANK,
+    COUNTS,
+    FAULTS,
+    Measured,
+    as_sampled,
+    fit_odds,
+    fit_weights,
+    measured,
+)
+from sempar import CandidateList, tune
 from sempar.languages import get_language
 from sempar.metrics import get_metric
 from sempar.metrics.evaluation import reliability
 from sempar.model import built_in
 from sempar.model.built_in import BuiltIn, sample_weights
 from sempar.model.inputs import context_of
+
+MARKED, LARGE = 50, 70
 
 
 class Spider:
@@ -32,23 +45,29 @@ class Spider:
             update={"weights": weights, "by_answers": fit_odds(data, weights, COUNTS + FAULTS)}
         )
 
-    def held_out(self, prior: Mapping[str, float]) -> dict[str, dict]:
-        """Each database is asked about with weights and a confidence that were fitted on the others."""
-        outcomes: dict[str, list] = {system: [] for system in self.lists}
+    def held_out(self, prior: Mapping[str, float], marking: bool) -> dict[str, dict]:
+        """Each database is asked about with weights and a confidence that were fitted on the others.
+
+        With `marking`, 50 answers of each large database are tuned on, and its others are scored again.
+        """
+        ranked: dict[str, list[CandidateList]] = defaultdict(list)
         for database in sorted({listed.database for listed in self.pooled}):
             fitted = self.fitted([each for each in self.data if each.listed.database != database], prior)
             for system, lists in self.lists.items():
-                for asked in spider.replayed([each for each in lists if each.database == database], fitted):
-                    outcomes[system].append((asked.confidence, self.metric.statistics(asked)[0, 0]))
-        figures = {}
-        for system, pairs in outcomes.items():
-            confidences, right = np.array(pairs).T
-            figures[system] = {
-                "examples": len(right),
-                "ask": 100 * right.mean(),
-                **reliability(confidences, right.astype(bool)).model_dump(),
-            }
-        return figures
+                asked = list(spider.replayed([each for each in lists if each.database == database], fitted))
+                ranked[system] += asked
+                if marking and len(asked) >= LARGE:
+                    random.Random(0).shuffle(asked)
+                    own = {"tuning.prior": fitted.prior(self.context)}
+                    tuned = tune(asked[:MARKED], language="sql", database=spider.DATABASES, settings=own)
+                    ranked["before_marking"] += asked[MARKED:]
+                    ranked["after_marking"] += tuned.rank_all(map(as_sampled, asked[MARKED:]))
+        return {name: self.figures(lists) for name, lists in ranked.items()}
+
+    def figures(self, lists: Sequence[CandidateList]) -> dict:
+        right = np.array([self.metric.statistics(listed)[0, 0] > 0 for listed in lists])
+        trust = reliability(np.array([listed.confidence for listed in lists]), right)
+        return {"examples": len(right), "ask": 100 * right.mean(), **trust.model_dump()}
 
     def baselines(self, system: str) -> dict[str, float]:
         """The vote takes the commonest answer of those that run; of equals, the first."""
@@ -65,9 +84,9 @@ def accuracy() -> dict:
     data, prior = Spider(), sample_weights()
     return {
         "baselines": {system: data.baselines(system) for system in spider.SYSTEMS},
-        "from_the_recipe": data.held_out(prior),
+        "from_the_recipe": data.held_out(prior, marking=True),
         # The recipe's weights were chosen with these lists in view, so this starts from none.
-        "from_zero": data.held_out(dict.fromkeys(prior, 0.0)),
+        "from_zero": data.held_out(dict.fromkeys(prior, 0.0), marking=False),
     }
 
 

@@ -36,12 +36,15 @@ class Measured(NamedTuple):
     is_whole: bool
 
 
+def as_sampled(ranked: CandidateList) -> CandidateList:
+    return replace(ranked, candidates=tuple(sorted(ranked, key=lambda each: each.index)))
+
+
 def measured(lists: Sequence[CandidateList], context: Context, metric: Metric) -> list[Measured]:
     model, found = BLANK.model(context), []
     for listed in lists:
         for size in SIZES:
-            ranked = next(model.rank_all([replace(listed, candidates=listed[:size])]))
-            own = replace(ranked, candidates=tuple(sorted(ranked, key=lambda each: each.index)))
+            own = as_sampled(next(model.rank_all([replace(listed, candidates=listed[:size])])))
             found.append(Measured(own, metric.statistics(own), distinct_answers(own, context), size is None))
     return found
 

@@ -139,6 +139,20 @@ def test_marked_answers_feed_tune_evaluate_and_train(run, llm, shop):
     assert "Eva Keller" in run("ask", QUESTION, "--model", "picker", *llm.flags)[1]
 
 
+def test_tuning_on_its_output_starts_from_its_own_weights(llm, shop):
+    llm.says([EMPTY, RIGHT, BROKEN, ALSO_RIGHT, RIGHT])
+    asked = sempar.ask(QUESTION, database=shop, **llm.named)
+    samples = [{"program": EMPTY, "score": -1}, {"program": RIGHT, "score": -90}]  # the second had long prose
+    assert sempar.tune([asked], language="sql", database=shop).rank(QUESTION, samples)[0].program == RIGHT
+
+
+@pytest.mark.parametrize("samples", [[RIGHT, RIGHT], [RIGHT, ALSO_RIGHT]])
+def test_an_endpoint_whose_samples_never_differ_is_pointed_out(llm, caplog, samples):
+    llm.says(samples)
+    list(Asker(language="sql", n=2, **llm.named).ask_all([QUESTION] * 12))
+    assert caplog.text.count("never differ") == (samples[0] == samples[1])
+
+
 def test_a_parser_answers_alone_where_it_is_sure(run, llm, toy_folder, caplog):
     known, new = "what is the area of avon", "how far apart are two cities"
     model = sempar.load(toy_folder)

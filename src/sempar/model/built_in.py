@@ -54,6 +54,10 @@ class BuiltIn(Settings):
     def weights_for(self, context: Context) -> dict[str, float]:
         return dict(self.weights) if self.weights and _runs_sql(context) else sample_weights()
 
+    def prior(self, context: Context) -> dict[str, float]:
+        """For tuning on samples. It overrides each of the default recipe's weights, which suit a beam."""
+        return dict.fromkeys(default_weights(), 0.0) | self.weights_for(context)
+
     def model(self, context: Context) -> Model:
         """It has no calibration of its own: see `confidence`."""
         weights = self.weights_for(context)

@@ -2,19 +2,26 @@
 
 from dataclasses import dataclass, field
 
+from sempar.generators.llm.generator import NAME
 from sempar.generators.llm.sampling import Usage
 from sempar.model.recipe import PARSER
+from sempar.progress import log
 from sempar.records import CandidateList
+
+_ENOUGH_TO_VARY = 10  # questions
 
 
 @dataclass
 class Tally:
-    """`local` counts the questions that a parser answered alone."""
+    """`local` counts the questions that a parser answered alone. Of those `sampled` twice or more, the
+    `varied` got different replies."""
 
     questions: int = 0
     local: int = 0
     abstained: int = 0
     failed: int = 0
+    sampled: int = 0
+    varied: int = 0
     usage: Usage = field(default_factory=Usage)
 
     def add(self, listed: CandidateList) -> None:
@@ -23,6 +30,14 @@ class Tally:
         self.abstained += bool(listed.abstain and listed.candidates)
         self.failed += not listed.candidates
         self.usage.add(listed.extra.get("usage", {}))
+        replies = [each.extra.get("raw", each.program) for each in listed if NAME in each.proposed_by]
+        self.sampled += len(replies) > 1
+        self.varied += len(set(replies)) > 1
+        if len(replies) > 1 and self.sampled == _ENOUGH_TO_VARY and not self.varied:
+            log.warning(
+                "the samples never differ, so the confidence is too high: "
+                "raise --temperature, or see whether the endpoint ignores it"
+            )
 
     def lines(self, has_parser: bool) -> list[str]:
         lines, total, usage = [], self.questions, self.usage

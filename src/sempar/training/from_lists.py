@@ -10,9 +10,11 @@ from typing import Any
 from sempar.data.splits import folds, groups_of, utterance_key
 from sempar.errors import SemparError
 from sempar.generators.generator import GeneratorOptions
+from sempar.generators.llm.generator import NAME as LLM
 from sempar.languages import Language, SchemaSource, configured, get_language
 from sempar.languages.detection import implied_language
 from sempar.metrics.labels import Labels
+from sempar.model.built_in import BuiltIn
 from sempar.model.folder import hash_of
 from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of, sandbox_for
 from sempar.model.model import Model
@@ -60,6 +62,8 @@ def tune(
     metric = metric or (Labels.name if any(listed.labelled for listed in given) else None)
     judged = [listed for listed in given if _can_be_judged(listed, metric)]
     dataset = None if pairs is None else dataset_of(pairs)
+    if recipe == "default" and 2 * sum(map(_is_asked, given)) > len(given):
+        settings = {"tuning.prior": BuiltIn.packaged().prior(context), **(settings or {})}
     suited = load_recipe(recipe, None, settings, len(dataset.train if dataset else judged))
     suited = suited.suited_to(context, run_python)
     if run_python and not suited.running:
@@ -104,6 +108,10 @@ def _can_be_judged(listed: CandidateList, metric: str | None) -> bool:
     """Among labelled lists, an empty one counts as wrong."""
     by_labels = (metric or "").lower() == Labels.name and (listed.labelled or not listed.candidates)
     return by_labels or listed.reference is not None
+
+
+def _is_asked(listed: CandidateList) -> bool:
+    return any(LLM in candidate.proposed_by for candidate in listed)
 
 
 def _as_generated(listed: CandidateList) -> CandidateList:
