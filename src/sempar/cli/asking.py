@@ -141,7 +141,7 @@ def _show(listed: CandidateList, asker: "Asker") -> None:
         return
     answers = distinct_answers(listed, asker.context)
     if listed.abstain:
-        print(f"no answer: the confidence, {listed.confidence:.0%}, is below the threshold")
+        print(f"no answer: the confidence, {listed.confidence:.3f}, is below --threshold {asker.threshold:g}")
         show_answers(answers)
         return
     print(plain(answers[0].program))
