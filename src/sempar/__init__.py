@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from sempar.errors import SemparError
+from sempar.installation import naming_what_is_missing
 from sempar.records import Candidate, CandidateList, Example
 
 if TYPE_CHECKING:
@@ -54,4 +55,5 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'sempar' has no attribute {name!r}")
-    return getattr(import_module(f"sempar.{_MODULES[name]}"), name)
+    with naming_what_is_missing(f"`{name}`"):
+        return getattr(import_module(f"sempar.{_MODULES[name]}"), name)

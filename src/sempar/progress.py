@@ -6,9 +6,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
-
 from sempar.notebook import Bars, in_notebook
 
 log = logging.getLogger("sempar")
@@ -43,6 +40,9 @@ def bars() -> Iterator[Show]:
         finally:
             drawn.draw()
         return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+
     tasks: dict[str, TaskID] = {}
     with Progress(
         TextColumn("{task.description:<28}", markup=False),

@@ -11,6 +11,7 @@ from inspect import isabstract
 from typing import Generic, TypeVar
 
 from sempar.errors import SemparError
+from sempar.installation import naming_what_is_missing
 
 Part = TypeVar("Part")
 
@@ -34,11 +35,16 @@ class Registry(Generic[Part]):
         """The names. Nothing is imported."""
         return iter(sorted({*self._parts, *self._loaders, *self._installed}))
 
+    def __contains__(self, name: object) -> bool:
+        """A built-in name spares the search of every installed package."""
+        return name in self._parts or name in self._loaders or name in self._installed
+
     def __getitem__(self, name: str) -> Part:
         if name in self._parts:
             return self._parts[name]
         if name in self._loaders:
-            return self._loaders[name]()
+            with naming_what_is_missing(f"the {self.kind} {name!r}"):
+                return self._loaders[name]()
         if name in self._installed:
             return self._plugin(name)
         install = "install the package that provides it, or " if self._base else ""

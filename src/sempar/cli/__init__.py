@@ -10,6 +10,7 @@ import typer
 
 from sempar.cli import asking, correcting, datasets, experiments, marking, parsing, recipes, serving, training
 from sempar.errors import SemparError, plain
+from sempar.installation import DISTRIBUTION, naming_what_is_missing
 
 app = typer.Typer(
     help="Turn natural language into programs, and pick the right one out of many candidates.",
@@ -63,7 +64,8 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         try:
-            app(prog_name="sempar")
+            with naming_what_is_missing("this command"):
+                app(prog_name=DISTRIBUTION)
         finally:
             _flush()
     except BrokenPipeError:  # as `head` expects: no complaint

@@ -3,11 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
 from sempar.errors import plain
 from sempar.execution import Result
 from sempar.generators.remembered import NAME as REMEMBERED
@@ -25,6 +20,11 @@ _PIPE_WIDTH = 200
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], words: Sequence[int] = (0,)) -> None:
     """The columns in `words` are set left and may wrap; the rest are numbers."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, header in enumerate(headers):
         left = index in words

@@ -125,7 +125,6 @@ def evaluate(
     from sempar.cli.display import show_evaluation
     from sempar.data.candidates import CandidateFile, holds_candidates
     from sempar.data.dataset import load_dataset
-    from sempar.web.report import write_report
 
     columns = {"utterance_column": utterance_column, "program_column": program_column}
     source: Any = data
@@ -135,7 +134,7 @@ def evaluate(
         source = CandidateFile(data, encoding)
     elif encoding or any(columns.values()):
         source = load_dataset(data, encoding=encoding, **columns)
-    run = partial(write_report, report) if report else sempar.evaluate
+    run = partial(sempar.write_report, report) if report else sempar.evaluate
     figures = run(
         source,
         model,

@@ -10,6 +10,7 @@ from typer import Option
 import sempar
 from sempar.cli import options
 from sempar.errors import SemparError
+from sempar.installation import require
 
 if TYPE_CHECKING:
     from sempar.model.model import Model
@@ -46,6 +47,7 @@ def train(
     """Train a parser and its reranker. If it is stopped, the same command resumes."""
     from sempar.data.dataset import load_dataset
 
+    require("torch", "training")
     dataset = load_dataset(
         data, dev=dev, utterance_column=utterance_column, program_column=program_column, encoding=encoding
     )

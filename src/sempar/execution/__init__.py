@@ -6,13 +6,19 @@ from pathlib import Path
 from sempar.errors import SemparError
 from sempar.execution.address import scheme_of
 from sempar.execution.base import Executor, Result
-from sempar.execution.geoquery import GeoqueryExecutor
 from sempar.registry import Registry
 
 __all__ = ["EXECUTORS", "Executor", "Result", "get_executor"]
 
-EXECUTORS = Registry[Callable[..., Executor]]("executor", {"geoquery": GeoqueryExecutor})
+EXECUTORS = Registry[Callable[..., Executor]]("executor", {})
 """By language, or by language and kind of database: `sql`, `sql .duckdb` or `sql postgresql://`."""
+
+
+@EXECUTORS.lazy("geoquery")
+def _geoquery() -> Callable[..., Executor]:
+    from sempar.execution.geoquery import GeoqueryExecutor
+
+    return GeoqueryExecutor
 
 
 @EXECUTORS.lazy("sql")

@@ -7,9 +7,6 @@ from typing import Any
 from sempar.errors import SemparError
 from sempar.grammar import Grammar
 from sempar.languages.base import NO_SLOTS, Language, SchemaSource, Slots, Utterance
-from sempar.languages.lambda_calculus import LambdaCalculus
-from sempar.languages.prolog import Geoquery, Prolog
-from sempar.languages.python import Python
 from sempar.languages.text import Text
 from sempar.registry import Registry
 
@@ -25,9 +22,7 @@ __all__ = [
     "restore_language",
 ]
 
-LANGUAGES = Registry[type[Language]](
-    "language", {each.name: each for each in (Geoquery, LambdaCalculus, Prolog, Python, Text)}, Language
-)
+LANGUAGES = Registry[type[Language]]("language", {"text": Text}, Language)
 
 
 @LANGUAGES.lazy("brackets")
@@ -37,11 +32,39 @@ def _brackets() -> type[Language]:
     return Brackets
 
 
+@LANGUAGES.lazy("geoquery")
+def _geoquery() -> type[Language]:
+    from sempar.languages.prolog import Geoquery
+
+    return Geoquery
+
+
 @LANGUAGES.lazy("json")
 def _json() -> type[Language]:
     from sempar.languages.json import Json
 
     return Json
+
+
+@LANGUAGES.lazy("lambda")
+def _lambda() -> type[Language]:
+    from sempar.languages.lambda_calculus import LambdaCalculus
+
+    return LambdaCalculus
+
+
+@LANGUAGES.lazy("prolog")
+def _prolog() -> type[Language]:
+    from sempar.languages.prolog import Prolog
+
+    return Prolog
+
+
+@LANGUAGES.lazy("python")
+def _python() -> type[Language]:
+    from sempar.languages.python import Python
+
+    return Python
 
 
 @LANGUAGES.lazy("sql")

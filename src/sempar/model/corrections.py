@@ -7,8 +7,6 @@ import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from sempar.component import Context
 from sempar.data.json_text import read_records
 from sempar.errors import ProgramError, SemparError
@@ -75,6 +73,8 @@ class Corrections:
         if self.folder is None:
             self._pairs = _within_limit(change(self._pairs))
             return
+        from filelock import FileLock, Timeout  # it imports asyncio, which is slow
+
         try:
             with FileLock(self.folder / _LOCK, timeout=_LOCK_SECONDS):
                 write_pairs(self.folder / _FILE, _within_limit(change(_read(self.folder / _FILE))))

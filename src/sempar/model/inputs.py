@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,6 @@ Utterances = str | Path | Iterable[str]
 
 MAX_CANDIDATES = 2_000
 _CHUNK_CANDIDATES = 2_000
-# A pool's scores come with the candidates, as a user's own numbers do.
-_COLUMN_PREFIXES = (*(name for name in FEATURES if name != "pool"), "nearness")
 
 
 def dataset_of(pairs: Pairs, name: str = "pairs") -> Dataset:
@@ -174,9 +173,15 @@ def _unranked(candidate: Candidate) -> Candidate:
     if candidate.rerank_score is None:
         return candidate
     features = candidate.features.items()
-    own = {name: x for name, x in features if not name.startswith(_COLUMN_PREFIXES)}
+    own = {name: x for name, x in features if not name.startswith(_column_prefixes())}
     own |= {name.removeprefix(PREFIX): x for name, x in features if name.startswith(PREFIX)}
     return replace(candidate, features=own)
+
+
+@cache
+def _column_prefixes() -> tuple[str, ...]:
+    """A pool's scores come with the candidates, as a user's own numbers do."""
+    return *(name for name in FEATURES if name != "pool"), "nearness"
 
 
 def chunks(lists: Iterable[CandidateList]) -> Iterator[list[CandidateList]]:

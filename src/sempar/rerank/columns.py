@@ -5,13 +5,13 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from sempar.rerank.feature import Columns
+from sempar.rerank.table import ranges
 
 Pair = TypeVar("Pair", bound=Hashable)
 
-_DENSE_CELLS = 50_000  # Below this, building a sparse matrix costs more than it saves.
+_DENSE_CELLS = 50_000  # Below this, one matrix product is quicker than an index.
 
 
 def tabulate(
@@ -36,6 +36,10 @@ def rank_weights(count: int) -> np.ndarray:
     return weights / weights.sum()
 
 
+def logistic(values: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -values))
+
+
 def intersections(bags: Iterable[Iterable[Hashable]]) -> np.ndarray:
     """The size of the intersection of each pair of multisets.
 
@@ -52,5 +56,13 @@ def intersections(bags: Iterable[Iterable[Hashable]]) -> np.ndarray:
         matrix = np.zeros(shape)
         matrix[rows, columns] = 1
         return matrix @ matrix.T
-    large = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
-    return (large @ large.T).toarray()
+    return _sparse_products(rows, np.array(columns), len(sizes))
+
+
+def _sparse_products(rows: np.ndarray, columns: np.ndarray, count: int) -> np.ndarray:
+    """(count, count) `matrix @ matrix.T`, for a matrix with ones in those places. The rows are in order."""
+    holders, heights = rows[columns.argsort()], np.bincount(columns)
+    starts, products = heights.cumsum() - heights, np.zeros((count, count))
+    for row, own in enumerate(np.split(columns, rows.searchsorted(np.arange(1, count)))):
+        products[row] = np.bincount(holders[ranges(starts[own], heights[own])], minlength=count)
+    return products

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
 
+from sempar.rerank.columns import logistic
 from sempar.rerank.table import Table
 from sempar.settings import Settings
 
@@ -32,6 +31,9 @@ class Calibration(Settings):
     @classmethod
     def fit(cls, table: Table, scores: np.ndarray, right: np.ndarray) -> Self:
         """From (rows,) reranking scores, and (rows,) whether each candidate is right."""
+        from scipy.optimize import minimize
+        from scipy.special import expit, log_expit
+
         evidence = _evidence(table, scores)
         known = {name: column[~np.isnan(column)] for name, column in evidence.items()}
         terms = {
@@ -66,7 +68,7 @@ class Calibration(Settings):
         """(lists,)"""
         weights = [self.intercept, *(term.weight for term in self.terms.values())]
         evidence = _evidence(table, scores)
-        probabilities = expit(_inputs(evidence, self.terms, len(table.sizes)) @ weights)
+        probabilities = logistic(_inputs(evidence, self.terms, len(table.sizes)) @ weights)
         for name, value in self.fatal.items():
             probabilities *= evidence.get(name) != value
         return probabilities

@@ -7,7 +7,6 @@ none of it on growing surer of the first candidate.
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.optimize import minimize
 
 from sempar.rerank.scaling import Scaled
 from sempar.rerank.table import Table
@@ -43,6 +42,8 @@ class Likelihood(Scaled):
 
 
 def maximum_likelihood(loss: Likelihood) -> dict[str, float]:
+    from scipy.optimize import minimize
+
     bounds = [(_MIN_SHARPNESS, None)] + [(None, None)] * len(loss.prior)
     point = minimize(loss, loss.start, method="L-BFGS-B", jac=True, bounds=bounds, options={"ftol": 1e-7}).x
     return loss.weights(point[1:], sharpness=point[0])

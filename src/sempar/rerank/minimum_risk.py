@@ -8,7 +8,6 @@ and is withdrawn step by step.
 from collections.abc import Mapping
 
 import numpy as np
-from scipy.optimize import minimize
 
 from sempar.metrics import Metric
 from sempar.rerank.scaling import Scaled
@@ -43,6 +42,8 @@ class Risk(Scaled):
 
 def minimum_risk(risk: Risk, restarts: int = 0) -> dict[str, float]:
     """The best of an annealed descent, one straight from the prior, and some from random starts."""
+    from scipy.optimize import minimize
+
     start = np.zeros(len(risk.prior))
     if not len(start):
         return {}

@@ -8,10 +8,14 @@ from typing import Self
 import numpy as np
 
 
+def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Each `arange(start, start + size)`, one after another."""
+    return np.repeat(starts + sizes - sizes.cumsum(), sizes) + np.arange(sizes.sum())
+
+
 def rows_of(sizes: np.ndarray, lists: np.ndarray) -> np.ndarray:
     """The rows of the chosen lists, in the order chosen."""
-    ends = sizes[lists].cumsum()
-    return np.repeat(sizes.cumsum()[lists] - ends, sizes[lists]) + np.arange(ends[-1] if len(ends) else 0)
+    return ranges((sizes.cumsum() - sizes)[lists], sizes[lists])
 
 
 @dataclass(frozen=True)

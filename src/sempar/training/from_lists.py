@@ -11,6 +11,7 @@ from sempar.data.splits import folds, groups_of, utterance_key
 from sempar.errors import SemparError
 from sempar.generators.generator import GeneratorOptions
 from sempar.generators.llm.generator import NAME as LLM
+from sempar.installation import naming_what_is_missing
 from sempar.languages import Language, SchemaSource, configured, get_language
 from sempar.languages.detection import implied_language
 from sempar.metrics.labels import Labels
@@ -34,6 +35,7 @@ _DEV_FOLDS = 10
 _LOOKALIKES, _LOOKALIKE_POOL = 5, 100
 
 
+@naming_what_is_missing("tuning")
 def tune(
     lists: Lists,
     *,

@@ -10,6 +10,7 @@ from sempar.data.dataset import Dataset
 from sempar.data.splits import folds, utterance_key
 from sempar.errors import ProgramError, SemparError
 from sempar.generators.pool import utterance_fault
+from sempar.installation import require
 from sempar.languages import Language, SchemaSource
 from sempar.model.folder import Metadata, hash_of
 from sempar.model.inputs import (
@@ -65,6 +66,7 @@ def train(
     `settings` overrides the recipe by dotted keys. With a folder for `checkpoints`, the same call resumes.
     Independent parts train in up to `workers` processes, which changes nothing in the model.
     """
+    require("torch", "training")
     dataset = dataset_of(pairs)
     if dev is not None:
         dataset = replace(dataset, dev=dataset_of(dev, "dev").train)

@@ -13,6 +13,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from sempar.errors import SemparError
+from sempar.installation import DISTRIBUTION
 from sempar.model.asking import Asker
 from sempar.model.model import Model, check_threshold
 from sempar.records import CandidateList
@@ -47,7 +48,7 @@ def create_app(model: Model, token: str | None, names: Collection[str] | None, p
     """`names` are the host names to answer to, or None for any."""
     if policy.threshold is not None and not policy.asker:
         check_threshold(model, policy.threshold)
-    app = FastAPI(title="sempar", version=version("sempar"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="sempar", version=version(DISTRIBUTION), docs_url=None, redoc_url=None)
     app.add_middleware(SameSite, names=names)
     for kind in refusals.HANDLED:
         app.add_exception_handler(kind, refusals.refuse)

@@ -19,6 +19,7 @@ from sempar.execution.sql.order import Order
 from sempar.execution.sql.process import Limits, Process
 from sempar.execution.sql.rows import fingerprint, same_rows
 from sempar.execution.sql.values import read_values
+from sempar.installation import DISTRIBUTION
 from sempar.languages.base import Catalogue, Columns, Tables, check_length
 from sempar.languages.sql.tokens import check_start, fold, lexemes
 from sempar.progress import log
@@ -189,4 +190,4 @@ class SqlExecutor(Executor):
 
 def require(module: str, extra: str) -> None:
     if find_spec(module) is None:
-        raise SemparError(f"this database needs {module}: pip install 'sempar[{extra}]'")
+        raise SemparError(f"this database needs {module}: pip install '{DISTRIBUTION}[{extra}]'")

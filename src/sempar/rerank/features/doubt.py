@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from sempar.component import Context, TrainingData
 from sempar.languages import Utterance
 from sempar.nn.stored import Stored
 from sempar.records import CandidateList
-from sempar.rerank.columns import tabulate
+from sempar.rerank.columns import logistic, tabulate
 from sempar.rerank.feature import Columns, Feature
 from sempar.rerank.outline import Outline, outline_of, words_of
 from sempar.settings import Settings
@@ -93,7 +92,7 @@ class Doubt(Feature):
                 nearness - self._stored.description["threshold"], known.max(1) - declined.max(1, initial=-1)
             )
             for columns, listed, near, doubt in zip(
-                found, lists, nearness, expit(-margin / _SOFTNESS), strict=True
+                found, lists, nearness, logistic(-margin / _SOFTNESS), strict=True
             ):
                 columns |= {
                     "nearness": [float(near)] * len(listed),
