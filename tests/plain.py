@@ -9,6 +9,7 @@ from typing import NamedTuple
 import torch
 
 from sempar.grammar import DONE, Action, Kind
+from sempar.nn.training.network import Network
 
 UNKNOWN = Action(Kind.TOKEN)
 
@@ -23,10 +24,18 @@ class Position(NamedTuple):
     actions: tuple = ()
 
 
+@cache
+def twin(transducer):
+    """The torch network with the transducer's weights."""
+    network = Network(transducer.options, len(transducer.words), transducer.automaton)
+    network.load_state_dict({name: torch.tensor(x) for name, x in transducer.arrays.items()}, assign=True)
+    return network.eval()
+
+
 class PlainDecoder:
     def __init__(self, transducer, utterance):
         self.transducer, self.utterance = transducer, utterance
-        self.network, self.options, self.system = transducer.network, transducer.options, transducer.system
+        self.network, self.options, self.system = twin(transducer), transducer.options, transducer.system
         encoder = self.network.encoder
         embedded = encoder.embedding(torch.tensor([transducer.words[word] for word in utterance.words]))
         states = encoder.directions[0](embedded)[0]

@@ -4,6 +4,7 @@ import argparse
 import json
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from benchmarks.speed import networks, peer, reranking, scaling
 from benchmarks.speed.clock import product_rates
@@ -25,6 +26,7 @@ def main() -> None:
     arguments.add_argument("inputs", nargs="*", help="the part's model folders and files")
     given = arguments.parse_args()
     torch.set_num_threads(1)
+    threadpool_limits(1, "blas")
     print(json.dumps({"gflops": product_rates()} | PARTS[given.part](*given.inputs)))
 
 

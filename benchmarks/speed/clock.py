@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 
 import torch
+from threadpoolctl import threadpool_limits
 from torch.utils.flop_counter import FlopCounterMode
 
 from sempar.nn.hardware import has_fast_bfloat16
@@ -28,7 +29,8 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 def threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count)
-    yield
+    with threadpool_limits(count, "blas"):
+        yield
     torch.set_num_threads(before)
 
 

@@ -18,7 +18,7 @@ from sempar.nn.batch import by_length
 from sempar.nn.run import Run
 from sempar.nn.training.loop import Task, fit
 from sempar.records import Example, Request
-from tests.plain import allowed_symbols, plain_log_probability, plain_search
+from tests.plain import allowed_symbols, plain_log_probability, plain_search, twin
 
 _TRAINED_ON, _SEARCHED, _COUNTED, _PLAIN = 2000, 500, 128, 40
 _PLAIN_BATCH = 10  # as in TranX
@@ -52,20 +52,18 @@ def _search(parser: Parser, utterances: list[str]) -> dict:
     for state in range(len(transducer.system.states)):
         allowed_symbols(transducer, state)  # outside the clock, as the fast path's masks are
     plain = seconds(lambda: [plain_search(transducer, text, *limits) for text in texts[:_PLAIN]])
-    work = gflop(lambda: transducer.search(texts[:_COUNTED], *limits)) / _COUNTED * len(texts)
     return {
         "beam": parser.options.beam,
         "one_thread": len(texts) / one,
         "two_threads": len(texts) / two,
         "two_threads_with_printing": len(texts) / printing,
         "plain": _PLAIN / plain,
-        "share_of_product_rate": work / one / product_rates()["float32"],
     }
 
 
 def _training(parser: Parser, examples: list[Example]) -> dict:
     """Examples a second on one thread: the median of three epochs, in the recipe's own batches."""
-    transducer, options, network = parser.transducer, parser.options, parser.transducer.network
+    transducer, options, network = parser.transducer, parser.options, twin(parser.transducer)
     texts = [parser.language.read(example.utterance) for example in examples]
     trees = [parser.view.parse(each.program, text.slots) for each, text in zip(examples, texts, strict=True)]
     pairs = [transducer.pair(text, [tree]) for text, tree in zip(texts, trees, strict=True)]
@@ -79,7 +77,7 @@ def _training(parser: Parser, examples: list[Example]) -> dict:
             optimizer.step()
 
     def losses(batch: Sequence) -> torch.Tensor:
-        return -transducer.log_probabilities(batch, options.label_smoothing)
+        return -network.log_probabilities(batch, options.label_smoothing)
 
     def counted() -> None:
         for batch in by_length([*map(task.length, pairs[:_COUNTED])], options.batch_size):

@@ -27,6 +27,26 @@ def test_sentence_vectors_are_the_means_that_transformers_gives(tmp_path, family
         assert vector == pytest.approx((mean / mean.norm()).numpy(), abs=3e-3)
 
 
+def test_weights_in_bfloat16_are_read_as_torch_reads_them(tmp_path):
+    network = saved(tmp_path / "half").bfloat16()
+    network.save_pretrained(tmp_path / "half")
+    saved(tmp_path / "whole")
+    network.float().save_pretrained(tmp_path / "whole")
+    half, whole = (
+        PretrainedEncoder.load(str(tmp_path / name)).sentences(TEXTS) for name in ("half", "whole")
+    )
+    assert half == pytest.approx(whole, abs=1e-6)
+
+
+def test_a_text_is_encoded_once_for_all_who_ask(tmp_path, monkeypatch):
+    saved(tmp_path)
+    encoder = PretrainedEncoder.load(str(tmp_path))
+    first = [each.sentence for each in encoder.encode(TEXTS * 2)]
+    monkeypatch.setattr(encoder, "bert", None)
+    assert np.array_equal([each.sentence for each in encoder.encode(TEXTS)], first[:4])
+    assert np.array_equal(encoder.sentences(TEXTS), first[4:])
+
+
 def test_a_stored_encoder_gives_the_same_vectors_for_any_text(tmp_path):
     saved(tmp_path)
     encoder, texts = PretrainedEncoder.load(str(tmp_path)), [*TEXTS, "long " * 500, "\ud800"]

@@ -1,10 +1,41 @@
 """The small fast paths, against what they stand in for."""
 
+import numpy as np
 import pytest
 import torch
 
-from sempar.nn.elementwise import Dropout, tanh_
-from sempar.nn.matcher import PADDING, Matcher
+from sempar.nn import matcher as runtime
+from sempar.nn.grid import Grid
+from sempar.nn.layers import gelu, product
+from sempar.nn.lstm import cell
+from sempar.nn.matcher import PADDING
+from sempar.nn.training.elementwise import Dropout, tanh_
+from sempar.nn.training.matcher import Matcher
+from sempar.nn.training.tensors import weights_of
+from sempar.nn.weights import Weights
+
+
+@pytest.mark.filterwarnings("error")
+def test_gelu_is_torchs_and_large_values_raise_no_warning():
+    values = torch.cat([torch.linspace(-30, 30, 6001), torch.tensor([-1e6, 1e6])])
+    np.testing.assert_allclose(gelu(values.numpy()), torch.nn.functional.gelu(values), atol=5e-6)
+    state, memory = cell(np.float32([[1e4] * 4, [-1e4] * 4]), np.ones((2, 1), np.float32))
+    assert memory.tolist() == [[0], [2]] and state[:, 0] == pytest.approx([0, np.tanh(2)])
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 4, 5, 31, 33])
+def test_each_way_to_a_product_gives_it(count):
+    rng = np.random.default_rng(0)
+    rows, weight = rng.random((count, 3)), rng.random((5, 3))
+    np.testing.assert_allclose(product(rows, weight), rows @ weight.T)
+
+
+@pytest.mark.parametrize("owner", [[2, 2], [0, 1, 2], [0, 0, 2, 2], [1, 0], [0, 2, 2], [2, 0, 1, 0, 2]])
+def test_rows_in_a_grid_meet_their_own_matrices(owner):
+    rng = np.random.default_rng(0)
+    rows, matrices = rng.random((len(owner), 3)), rng.random((4, 3, 5))
+    expected = np.einsum("ri,rio->ro", rows, matrices[owner])
+    np.testing.assert_allclose(Grid(np.array(owner)).product(rows, matrices), expected)
 
 
 def test_tanh_is_torchs():
@@ -43,3 +74,15 @@ def test_a_padded_batch_of_matches_has_the_scores_and_gradients_of_its_pairs_tak
         torch.autograd.grad(each.square().sum(), list(matcher.parameters())) for each in (batched, singly)
     )
     torch.testing.assert_close(*gradients)
+
+
+def test_a_match_has_the_training_networks_score_whatever_the_batch():
+    torch.manual_seed(0)
+    trained, rng = Matcher(9, 5, 7, 0.3).eval(), np.random.default_rng(0)
+    matcher = runtime.Matcher(9, 5, 7, Weights(weights_of(trained)))
+    pairs = [tuple(rng.integers(1, 9, rng.integers(1, 8)) for _ in range(2)) for _ in range(40)]
+    expected = [plain_match(trained, *map(torch.tensor, pair)).item() for pair in pairs]
+    assert matcher.logits(pairs) == pytest.approx(expected, abs=1e-5)
+    assert [matcher.logits([pair])[0] for pair in pairs] == pytest.approx(expected, abs=1e-5)
+    aligned = trained.align(*(torch.tensor(side)[None] for side in pairs[0]))[0].detach()
+    np.testing.assert_allclose(matcher.align(*pairs[0]), aligned, atol=1e-5)

@@ -11,8 +11,10 @@ from sempar.languages import Utterance, get_language
 from sempar.nn.batch import Batch
 from sempar.nn.hardware import has_fast_bfloat16
 from sempar.nn.options import NetworkOptions
+from sempar.nn.training.network import Network
+from sempar.nn.training.tensors import on, weights_of
 from sempar.nn.transducer import Transducer
-from tests.plain import plain_log_probability, plain_search
+from tests.plain import plain_log_probability, plain_search, twin
 
 LAMBDA = get_language("lambda")
 EXAMPLES = [
@@ -29,11 +31,14 @@ VARIANTS = [
 ]
 
 
-def untrained(language=LAMBDA, tokens=("$0", "e", "lake", "in", "size"), **options):
+def untrained(language=LAMBDA, tokens=("$0", "e", "lake", "in", "size"), ending=0, **options):
+    """`ending` favours reducing and leaves, so that searches end."""
     torch.manual_seed(0)
     options = NetworkOptions(embedding=6, hidden=8, **options)
     transducer = Transducer(language, options, ["lake", "in", "of"], tokens)
-    transducer.network.double().eval()
+    network = Network(options, len(transducer.words), transducer.automaton).double()
+    network.symbol_bias.data[1:4] = ending
+    transducer.load(weights_of(network))
     return transducer
 
 
@@ -41,11 +46,33 @@ def inputs():
     return [(LAMBDA.read(utterance), LAMBDA.parse(program)) for utterance, program in EXAMPLES]
 
 
+def pairs(transducer):
+    return [transducer.pair(text, [tree]) for text, tree in inputs()]
+
+
+@pytest.mark.parametrize("options", VARIANTS)
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+def test_scores_and_attention_are_the_training_networks_whatever_the_batch(options, dtype):
+    transducer = untrained(**options)
+    transducer.load({name: array.astype(dtype) for name, array in transducer.arrays.items()})
+    network, near = twin(transducer), 1e-9 if dtype == "float64" else 1e-4
+    texts, trees = zip(*inputs(), strict=True)
+    texts += (LAMBDA.read("size of lake"), LAMBDA.read("in bree"), LAMBDA.read(""))  # shared starts and ends
+    crossed = list(itertools.product(texts, trees)) * 3
+    expected = network.log_probabilities([transducer.pair(text, [tree]) for text, tree in crossed]).tolist()
+    assert transducer.score(crossed) == pytest.approx(expected, abs=near)
+    assert [transducer.score([each])[0] for each in crossed[:28]] == pytest.approx(expected[:28], abs=near)
+    if alignment := transducer.attention(*inputs()[0]):
+        batch = on(network.device, Batch.of(pairs(transducer)[:1]))
+        _, weights = network.decode(batch, network.encode(batch.sources))
+        assert alignment.weights[1] == pytest.approx(weights[1].tolist(), abs=near)
+
+
 @pytest.mark.parametrize("options", VARIANTS)
 def test_a_padded_batch_has_the_loss_and_gradients_of_its_examples_taken_singly(options):
     transducer = untrained(**options)
-    network = transducer.network
-    batched = network(Batch.of([transducer.pair(text, [tree]) for text, tree in inputs()], network.device))
+    network = twin(transducer)
+    batched = network(on(network.device, Batch.of(pairs(transducer))))
     singly = torch.stack([plain_log_probability(transducer, *example) for example in inputs()])
     torch.testing.assert_close(batched, singly)
     weights = torch.tensor([1.0, -2.0, 3.0, 0.5], dtype=torch.double)
@@ -59,9 +86,9 @@ def test_a_padded_batch_has_the_loss_and_gradients_of_its_examples_taken_singly(
 def test_a_very_long_input_is_run_apart_and_changes_no_score_or_gradient():
     transducer, examples = untrained(parent_feeding=True), inputs()
     examples.insert(1, (LAMBDA.read("lake in avon " * 200), LAMBDA.parse("( lake avon )")))
-    network, shapes = transducer.network, []
+    network, shapes = twin(transducer), []
     with network.register_forward_pre_hook(lambda _, given: shapes.append(given[0].sources.words.shape)):
-        parted = transducer.log_probabilities([transducer.pair(text, [tree]) for text, tree in examples])
+        parted = network.log_probabilities([transducer.pair(text, [tree]) for text, tree in examples])
     assert shapes == [(4, 7), (1, 600)]
     singly = torch.stack([plain_log_probability(transducer, *example) for example in examples])
     torch.testing.assert_close(parted, singly)
@@ -73,8 +100,8 @@ def test_a_very_long_input_is_run_apart_and_changes_no_score_or_gradient():
 
 def test_the_gradient_holds_under_dropout_and_label_smoothing():
     transducer = untrained(parent_feeding=True, dropout=0.4, source_dropout=0.2, word_dropout=0.2)
-    network = transducer.network.train()
-    batch = Batch.of([transducer.pair(text, [tree]) for text, tree in inputs()], network.device)
+    network = twin(transducer).train()
+    batch = on(network.device, Batch.of(pairs(transducer)))
 
     def loss(weight):
         torch.manual_seed(1)
@@ -86,8 +113,8 @@ def test_the_gradient_holds_under_dropout_and_label_smoothing():
 @pytest.mark.skipif(not has_fast_bfloat16(torch.device("cpu")), reason="the processor has no bfloat16")
 def test_bfloat16_training_stays_close_to_full_precision():
     transducer = untrained(parent_feeding=True)
-    network = transducer.network.float()
-    batch = Batch.of([transducer.pair(text, [tree]) for text, tree in inputs()], network.device)
+    network = twin(transducer).float()
+    batch = on(network.device, Batch.of(pairs(transducer)))
     with torch.autocast("cpu", torch.bfloat16):
         rough = network(batch).sum()
     gradients = (
@@ -98,8 +125,7 @@ def test_bfloat16_training_stays_close_to_full_precision():
 
 @pytest.mark.parametrize("options", VARIANTS)
 def test_search_scores_are_teacher_forced_scores_whatever_the_batch(options):
-    transducer = untrained(**options)
-    transducer.network.symbol_bias.data[1:4] = 2  # favours reducing and leaves, so that searches end
+    transducer = untrained(ending=2, **options)
     texts = [text for text, _ in inputs()]
     together = transducer.search(texts, 30, 40)
     for text, found in zip(texts, together, strict=True):
@@ -114,8 +140,7 @@ def test_search_scores_are_teacher_forced_scores_whatever_the_batch(options):
 @pytest.mark.parametrize("options", VARIANTS)
 @pytest.mark.parametrize("width", [1, 4, 15])
 def test_search_finds_what_a_plain_beam_search_finds(options, width):
-    transducer = untrained(**options)
-    transducer.network.symbol_bias.data[1:4] = 2
+    transducer = untrained(ending=2, **options)
     texts = [text for text, _ in inputs()]
     plain = [dict(plain_search(transducer, text, width, 40)) for text in texts]
     assert any(plain)
@@ -148,8 +173,5 @@ def test_a_wide_beam_finds_what_brute_force_finds():
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 def test_a_gpu_gives_what_the_processor_gives():
     transducer = untrained(parent_feeding=True)
-    texts = [text for text, _ in inputs()]
-    scores, found = transducer.score(inputs()), transducer.search(texts, 5, 40)
-    transducer.network.cuda()
-    assert transducer.score(inputs()) == pytest.approx(scores)
-    assert list(map(dict, transducer.search(texts, 5, 40))) == [pytest.approx(dict(each)) for each in found]
+    scores = twin(transducer).cuda().log_probabilities(pairs(transducer)).tolist()
+    assert scores == pytest.approx(transducer.score(inputs()))

@@ -3,6 +3,9 @@
 import json
 import math
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -12,12 +15,16 @@ from sempar.errors import SemparError
 from sempar.languages import get_language
 from sempar.nn.options import PointerOptions
 from sempar.nn.pointer.anchors import Anchoring, anchors, plain
-from sempar.nn.pointer.batch import Sources
+from sempar.nn.pointer.batch import Sources, Targets
 from sempar.nn.pointer.decoder import PointerDecoder
 from sempar.nn.pointer.swaps import swapped
 from sempar.nn.pointer.transducer import PointerTransducer
 from sempar.nn.pretrained import encoders
+from sempar.nn.pretrained.encoder import PretrainedEncoder
 from sempar.nn.search import beam_search
+from sempar.nn.training.bert import top_layers
+from sempar.nn.training.pointer_network import PointerNetwork
+from sempar.nn.training.tensors import on, weights_of
 from sempar.nn.vocabulary import Symbols
 from sempar.records import Example
 from tests.nn.test_encoder import saved
@@ -94,20 +101,56 @@ def test_a_swapped_pair_is_one_that_could_have_been_written():
     assert written and written <= right
 
 
-@torch.inference_mode()
+def untrained(anchoring, encoder=None, **options):
+    """A transducer with random weights, and the torch network that has them too."""
+    torch.manual_seed(0)
+    transducer = PointerTransducer(PointerOptions(hidden=8, **options), anchoring, ["call", "a"], encoder)
+    network = PointerNetwork(transducer.options, len(transducer.words), transducer.outputs)
+    if transducer.options.tuning_updates:
+        network.top.extend(top_layers(encoder.bert, transducer.top))
+    for parameter in network.parameters():
+        parameter.data += torch.randn_like(parameter) / 10
+    network.symbol_bias.data[Symbols.UNKNOWN] = -100  # which training may ask for, but no search writes
+    transducer.load(weights_of(network))
+    return transducer, network.eval()
+
+
+@pytest.mark.parametrize("reads_with", ["bilstm", "frozen", "tuned"])
+def test_scores_are_the_training_networks_whatever_the_batch(reads_with, tmp_path):
+    orders = [
+        (f"a {size} one for {name}", call("order", size=size.upper(), who=name))
+        for size, name in zip(["small", "large"] * 5, NAMES, strict=True)
+    ]
+    anchoring, samples = learned(PAIRS + orders)
+    saved(tmp_path)
+    encoder = None if reads_with == "bilstm" else PretrainedEncoder.load(str(tmp_path))
+    transducer, network = untrained(anchoring, encoder, tuning_updates=reads_with == "tuned", tuned_layers=1)
+    texts, given = zip(*samples[::7], strict=True)
+    searched = transducer.search(texts, 20, 30)
+    assert sum(map(len, searched)) > len(texts)
+    for found in (searched, transducer.score(texts, [given] * len(texts))):
+        for text, own in filter(all, zip(texts, found, strict=True)):
+            mentions, trees = anchoring.mentions(text), [each.tree for each in own]
+            sources = Sources.of(transducer.sources([mentions]) * len(trees))
+            targets = Targets.of([transducer.target(mentions, tree) for tree in trees])
+            forced = network(network.encode(on(network.device, sources)), on(network.device, targets))
+            for scored in (own, transducer.score([text], [trees])[0]):
+                assert [each.actions for each in scored] == pytest.approx(forced.actions.tolist(), 1e-5, 1e-3)
+                assert [each.tags for each in scored] == pytest.approx(forced.tags.tolist(), abs=1e-3)
+
+
 def test_a_search_that_keeps_everything_sums_to_one_and_agrees_with_teacher_forcing():
     pairs = [("go to a b", '"a b"'), ("go c", '"c"'), ("d e", '"d e"')]
     anchoring, _ = learned(pairs)
-    torch.manual_seed(0)
-    transducer = PointerTransducer(PointerOptions(hidden=8), anchoring, [], None)
-    network, text = transducer.network.eval(), anchoring.language.read("x y z")
-    network.symbol_bias[Symbols.UNKNOWN] = -100  # which training may ask for, but no search writes
-    memory = network.encode(Sources.of(transducer.sources([anchoring.mentions(text)]), network.device))
+    transducer, _ = untrained(anchoring)
+    network, text = transducer.network, anchoring.language.read("x y z")
+    memory = network.encode(Sources.of(transducer.sources([anchoring.mentions(text)])))
     (found,) = beam_search(PointerDecoder(network, memory), 50, 10)
     assert sum(math.exp(each.score) for each in found) == pytest.approx(1, abs=1e-4)
     (scored,) = transducer.search([text], 50, 10)
     programs = {json.loads(anchoring.language.unparse(each.tree)) for each in scored}
     assert programs == {"x", "y", "z", "x y", "y z", "x y z"}
+    (scored,) = transducer.score([text], [[each.tree for each in scored]])
     assert [each.actions for each in scored] == pytest.approx([each.score for each in found], abs=1e-4)
 
 
@@ -145,6 +188,28 @@ def test_a_saved_model_needs_nothing_else_and_a_score_does_not_depend_on_the_bat
         assert [c.score for c in alone][:3] == pytest.approx([c.score for c in listed][:3], abs=1e-3)
         scores = model.pool.members["parser"].score([listed])[0]
         assert scores == pytest.approx([candidate.score for candidate in listed], abs=1e-3)
+
+
+def test_answering_and_tuning_need_no_torch(model, tmp_path):
+    model.save(tmp_path / "model")
+    lists = [
+        {"utterance": text, "reference": program, "candidates": [PAIRS[index - 1][1], program]}
+        for index, (text, program) in enumerate(PAIRS)
+    ]
+    code = f"""
+import sys
+sys.modules.update(torch=None, transformers=None)
+import sempar
+model = sempar.load({str(tmp_path / "model")!r})
+best = model.parse("please call Al now")[0].program
+assert model.alignments("please call Al now", best)
+model.correct("ring Al", best)
+settings = {{"encoder": model.metadata.recipe.encoder, "tuning.cross_fit_from": 10}}
+assert "parts_fit" in sempar.tune({lists!r}, language="json", settings=settings).weights
+old = sempar.load({str(Path(__file__).parents[1] / "fixtures" / "format-1" / "model")!r})
+assert {{"matching", "reconstruction"}} <= old.parse("what is the area of avon")[0].features.keys()
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_without_the_encoder_it_says_so_and_goes_on_with_the_bilstm(monkeypatch, tmp_path, caplog):

@@ -127,8 +127,9 @@ def test_a_canonical_parser_scores_any_spelling_alike(quickly, caplog):
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 def test_the_same_seed_gives_the_same_model_on_a_gpu(quickly, tmp_path):
+    torch.cuda.reset_peak_memory_stats()
     model = quickly()
-    assert model.parser.transducer.network.device.type == "cuda"
+    assert torch.cuda.max_memory_allocated() > torch.cuda.memory_allocated()
     assert contents(model, tmp_path / "one") == contents(quickly(), tmp_path / "other")
 
 

@@ -60,7 +60,7 @@ class Model:
         cls, metadata: Metadata, context: Context, parts: Mapping[str, Stored], sandbox: Sandbox | None = None
     ) -> Self:
         if ENCODER in parts:
-            from sempar.nn.pretrained.encoder import PretrainedEncoder  # torch
+            from sempar.nn.pretrained.encoder import PretrainedEncoder
 
             context = context.with_encoder(PretrainedEncoder.restore(parts[ENCODER]))
         features = restore_features(context, metadata.recipe, parts, sandbox)

@@ -1,1 +1,4 @@
-"""The networks and their one beam search. What trains them is in `training`, and nothing here imports it."""
+"""The networks and their one beam search, on numpy.
+
+Their twins on torch, which only learn, are in `training`. Nothing here imports them.
+"""

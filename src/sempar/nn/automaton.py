@@ -1,28 +1,20 @@
-"""A grammar's transition tables as tensors."""
+"""A grammar's transition tables as arrays."""
 
 from collections.abc import Sequence, Set
+from functools import cache
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
-from sempar.grammar import DONE, Kind, TransitionSystem
+from sempar.grammar import DONE, TransitionSystem
 from sempar.languages import Language
 from sempar.nn.vocabulary import Symbols
 
 
-class Automaton(nn.Module):
-    """By state: `field`, `primitive` (0 if composite), `after_value`, `after_reduce` and `mask_row`.
+class Automaton:
+    """By state: `field`, `primitive` (0 if composite), and `mask_row` in the few (kinds, symbols) `masks`.
 
-    By symbol: `first`, the state that it pushes. The masks are kept by type, of which there are few.
+    `first` has the state that a symbol pushes, if it pushes any. Only the first `rule_count` are no tokens.
     """
-
-    field: Tensor
-    primitive: Tensor
-    after_value: Tensor
-    after_reduce: Tensor
-    mask_row: Tensor
-    first: Tensor
-    masks: Tensor
 
     def __init__(
         self,
@@ -32,38 +24,30 @@ class Automaton(nn.Module):
         tokens: Sequence[Set[str]] | None = None,
     ) -> None:
         """`tokens` gives each field its own. Without it, a field takes all that the language accepts."""
-        super().__init__()
-        self.start, self.field_count, self.symbol_count = system.start, system.field_count, len(symbols)
-        primitives = {name: index for index, name in enumerate(language.grammar.primitives, 1)}
-        keys = [
-            (state.type, state.may_reduce, tokens and frozenset(tokens[state.field]))
-            for state in system.states
-        ]
-        kinds = {key: index for index, key in enumerate(keys)}
-        rows = {kind: row for row, kind in enumerate(kinds)}
-
-        def allowed(state: int, symbol: int) -> bool:
-            action = symbols.actions[symbol]
-            if not system.allows(state, action):
-                return False
-            if action.kind is not Kind.TOKEN or symbol == Symbols.UNKNOWN:
-                return True
-            if tokens is not None:
-                return action.value in tokens[system.states[state].field]
-            return language.accepts(system.states[state].type, action.value)
-
-        tables = {
-            "field": [state.field for state in system.states],
-            "primitive": [primitives.get(state.type, 0) for state in system.states],
-            "after_value": [state.after_value for state in system.states],
-            "after_reduce": [state.after_reduce for state in system.states],
-            "mask_row": [rows[key] for key in keys],
-            "first": [system.first[value] if kind is Kind.APPLY else DONE for kind, value in symbols.actions],
-            "masks": [[allowed(state, symbol) for symbol in range(len(symbols))] for state in kinds.values()],
+        self.states, self.start, self.field_count = system.states, system.start, system.field_count
+        self.symbol_count, self.rule_count = len(symbols), len(symbols) - len(symbols.tokens)
+        rules = symbols.actions[: self.rule_count]
+        self.first = {
+            symbol: pushed
+            for symbol, (_, name) in enumerate(rules)
+            if (pushed := system.first.get(name, DONE)) != DONE
         }
-        for name, table in tables.items():
-            self.register_buffer(name, torch.tensor(table), persistent=False)
+        primitives = {name: index for index, name in enumerate(language.grammar.primitives, 1)}
+        self.field = np.array([state.field for state in system.states])
+        self.primitive = np.array([primitives.get(state.type, 0) for state in system.states])
 
-    def allowed(self, states: Tensor) -> Tensor:
-        """(rows,) states -> (rows, symbols) whether each symbol may be generated."""
-        return self.masks.index_select(0, self.mask_row[states])
+        @cache
+        def accepted(type_name: str) -> frozenset[str]:
+            return frozenset(token for token in symbols.tokens if language.accepts(type_name, token))
+
+        rows: dict[tuple[str, bool, frozenset[str]], int] = {}
+        masks, mask_row = list[list[bool]](), []
+        for index, state in enumerate(system.states):
+            own = frozenset[str]()
+            if state.type not in language.grammar.types:
+                own = accepted(state.type) if tokens is None else frozenset(tokens[state.field])
+            mask_row.append(rows.setdefault((state.type, state.may_reduce, own), len(rows)))
+            if len(masks) < len(rows):
+                allowed = [system.allows(index, action) for action in rules]
+                masks.append([*allowed, *map(own.__contains__, symbols.tokens)])
+        self.masks, self.mask_row = np.array(masks), np.array(mask_row)

@@ -1,44 +1,36 @@
-"""The LSTM encoder."""
+"""The LSTM encoder. A list's programs start and end alike, so each direction reads a trie of them."""
 
-import torch
-from torch import Tensor, nn
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from sempar.nn.batch import Sources
-from sempar.nn.elementwise import Dropout
-from sempar.nn.options import NetworkOptions
+import numpy as np
+
+from sempar.nn.batch import padded
+from sempar.nn.lstm import LSTM, Trie
+from sempar.nn.weights import Weights
 
 
-class Encoder(nn.Module):
-    """One LSTM a direction: padding then always trails, so the fused kernel needs no packing."""
+class Direction(NamedTuple):
+    states: np.ndarray  # (nodes, its share of hidden)
+    nodes: np.ndarray  # (batch, length): the node of each word
 
-    def __init__(self, options: NetworkOptions, vocabulary_size: int) -> None:
-        super().__init__()
-        self.word_dropout = options.word_dropout
-        self.dropout = Dropout(options.source_dropout)
-        self.embedding = nn.Embedding(vocabulary_size, options.embedding)
-        count = 2 if options.bidirectional else 1
-        self.directions = nn.ModuleList(
-            nn.LSTM(options.embedding, options.hidden // count) for _ in range(count)
-        )
 
-    def forward(self, sources: Sources, added: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """The states (batch, length, hidden) and a summary (batch, hidden).
+class Encoder:
+    def __init__(self, weights: Weights, words: int, embedding: int, hidden: int, directions: int) -> None:
+        self.embedding = weights.take("encoder.embedding.weight", words, embedding)
+        self.directions = [
+            LSTM(weights, f"encoder.directions.{index}", embedding, hidden // directions)
+            for index in range(directions)
+        ]
 
-        `added` (batch, length, embedding) goes on top of the words' embeddings.
-        """
-        words = sources.words
-        if self.training and self.word_dropout:
-            dropped = torch.rand(words.shape, device=words.device) < self.word_dropout
-            words = torch.where(dropped, sources.shapes, words)
-        embedded = self.embedding(words.T)
-        embedded = self.dropout(embedded if added is None else embedded + added.transpose(0, 1))
-        last = sources.lengths - 1
-        examples = torch.arange(len(last), device=last.device)
-        mirror = (last - torch.arange(len(embedded), device=last.device)[:, None]) % len(embedded)
-        states, summary = [], []
-        for backwards, lstm in enumerate(self.directions):
-            outputs, _ = lstm(embedded[mirror, examples] if backwards else embedded)
-            summary.append(outputs[last, examples])
-            states.append(outputs[mirror, examples] if backwards else outputs)
-        joined = torch.cat(states, -1).transpose(0, 1).contiguous().to(embedded.dtype)
-        return self.dropout(joined), torch.cat(summary, -1)
+    def __call__(
+        self, embedded: np.ndarray, sequences: Sequence[Sequence[int]]
+    ) -> tuple[list[Direction], np.ndarray]:
+        """The states, and a summary (batch, hidden). The sequences are of rows of `embedded`."""
+        directions, summary = [], []
+        for lstm, way in zip(self.directions, (1, -1), strict=False):
+            trie = Trie([sequence[::way] for sequence in sequences])
+            states = lstm.run(trie, lstm.gates(embedded).take(trie.items, 0))
+            directions.append(Direction(states, padded([np.array(path[::way]) for path in trie.paths])))
+            summary.append(states[[path[-1] for path in trie.paths]])
+        return directions, np.concatenate(summary, 1)

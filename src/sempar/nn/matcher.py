@@ -1,60 +1,75 @@
 """Decomposable attention (Parikh et al. 2016): align two texts' words, compare them, and add it up."""
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from collections.abc import Sequence
 
-from sempar.nn.elementwise import Dropout
-from sempar.nn.linear import Linear, small_product
+import numpy as np
+
+from sempar.nn.batch import by_length, padded
+from sempar.nn.layers import IMPOSSIBLE, Linear, product, softmax
+from sempar.nn.weights import Weights
+
+Numbered = tuple[np.ndarray, np.ndarray]
+"""The words of two texts."""
 
 PADDING = 0
 
-
-def _feed_forward(inputs: int, hidden: int, dropout: float) -> nn.Sequential:
-    return nn.Sequential(
-        Linear(inputs, hidden), nn.ReLU(), Dropout(dropout), Linear(hidden, hidden), nn.ReLU()
-    )
+_BATCH = 32
 
 
-class Matcher(nn.Module):
-    """Both texts share one vocabulary, so that a word aligns with itself from the start."""
+def length(pair: Numbered) -> int:
+    return len(pair[0]) + len(pair[1])
 
-    def __init__(self, word_count: int, embedding: int, hidden: int, dropout: float) -> None:
-        super().__init__()
-        self.embedding = nn.Embedding(word_count, embedding)
-        nn.init.normal_(self.embedding.weight, std=0.3)
-        self.attend = _feed_forward(embedding, hidden, 0.0)
-        self.compare = _feed_forward(2 * embedding, hidden, dropout)
-        self.aggregate = nn.Sequential(_feed_forward(2 * hidden, hidden, dropout), Linear(hidden, 1))
-        for layer in self.attend.modules():
-            if isinstance(layer, Linear):
-                nn.init.kaiming_normal_(layer.weight)
 
-    def forward(self, left: Tensor, right: Tensor) -> Tensor:
-        """(batch, left length), (batch, right length) words -> (batch,) logits that the two match."""
-        left_words, right_words = self.embedding(left), self.embedding(right)
-        alignment = self.align(left, right)
-        summaries = (
-            self._compared(left, left_words, right, right_words, alignment),
-            self._compared(right, right_words, left, left_words, alignment.mT),
-        )
-        return self.aggregate(torch.cat(summaries, 1))[:, 0]
+class Matcher:
+    """Both texts share one vocabulary. A word is projected once, however often it stands."""
 
-    def align(self, left: Tensor, right: Tensor) -> Tensor:
-        """(batch, left length, right length) logits. A word is projected once, however often it stands."""
-        distinct, places = torch.cat([left, right], 1).unique(return_inverse=True)
-        projected = self.attend(self.embedding(distinct))
-        lefts, rights = (
-            functional.embedding(side, projected) for side in places.split([left.shape[1], right.shape[1]], 1)
-        )
-        return small_product(lefts, rights.mT)
+    def __init__(self, word_count: int, embedding: int, hidden: int, weights: Weights) -> None:
+        def feed_forward(name: str, inputs: int) -> list[Linear]:
+            return [
+                Linear(weights, f"{name}.0", inputs, hidden),
+                Linear(weights, f"{name}.3", hidden, hidden),
+            ]
 
-    def _compared(
-        self, own: Tensor, words: Tensor, other: Tensor, others: Tensor, alignment: Tensor
-    ) -> Tensor:
-        """(batch, hidden): the sum over one side's words of how each compares with what it aligns to."""
-        attention = alignment.masked_fill(other[:, None] == PADDING, -torch.inf).softmax(-1)
-        present = (own != PADDING).flatten().nonzero()[:, 0]
-        joined = torch.cat([words, small_product(attention, others)], -1).flatten(0, 1)
-        compared = self.compare(joined.index_select(0, present))
-        return compared.new_zeros(len(own), compared.shape[1]).index_add(0, present // own.shape[1], compared)
+        self.embedding = weights.take("embedding.weight", word_count, embedding)
+        self.attend = feed_forward("attend", embedding)
+        self.joined, self.compare = feed_forward("compare", 2 * embedding)
+        self.aggregate = feed_forward("aggregate.0", 2 * hidden)
+        self.verdict = Linear(weights, "aggregate.1", hidden, 1)
+
+    def logits(self, pairs: Sequence[Numbered]) -> np.ndarray:
+        """(pairs,) that the two texts match."""
+        logits = np.zeros(len(pairs))
+        for batch in by_length([*map(length, pairs)], _BATCH):
+            sides = zip(*(pairs[index] for index in batch), strict=True)
+            logits[batch] = self._logits(*(padded(side, PADDING) for side in sides))
+        return logits
+
+    def align(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """(left length, right length) logits."""
+        return _through(self.attend, self.embedding[left]) @ _through(self.attend, self.embedding[right]).T
+
+    def _logits(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        words = np.hstack([left, right])
+        distinct, places = np.unique(words, return_inverse=True)
+        embedded = self.embedding[distinct]
+        as_own, as_other = (product(embedded, half) for half in np.hsplit(self.joined.weight, 2))
+        as_own += self.joined.bias
+        lefts, rights = np.hsplit(places.reshape(words.shape), [left.shape[1]])
+        projected = _through(self.attend, embedded)
+        alignment = projected[lefts] @ projected[rights].swapaxes(1, 2)
+
+        def compared(own: np.ndarray, other: np.ndarray, alignment: np.ndarray) -> np.ndarray:
+            """(batch, hidden): the sum over one side's words of how each compares with what it aligns to."""
+            attention = softmax(np.where(distinct[other][:, None] == PADDING, IMPOSSIBLE, alignment))
+            joined = np.maximum(as_own[own] + attention @ as_other[other], 0)
+            each = _through([self.compare], joined.reshape(own.size, -1)).reshape(joined.shape)
+            return ((distinct[own] != PADDING)[:, None].astype(each.dtype) @ each)[:, 0]
+
+        summaries = compared(lefts, rights, alignment), compared(rights, lefts, alignment.swapaxes(1, 2))
+        return self.verdict(_through(self.aggregate, np.hstack(summaries)))[:, 0]
+
+
+def _through(layers: Sequence[Linear], rows: np.ndarray) -> np.ndarray:
+    for layer in layers:
+        rows = np.maximum(layer(rows), 0)
+    return rows

@@ -2,139 +2,128 @@
 
 from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import numpy as np
 
 from sempar.nn.automaton import Automaton
-from sempar.nn.batch import Batch, Sources
-from sempar.nn.elementwise import Dropout
+from sempar.nn.batch import Sources
 from sempar.nn.encoder import Encoder
-from sempar.nn.linear import Linear, linear, small_product
+from sempar.nn.grid import Grid
+from sempar.nn.layers import IMPOSSIBLE, Linear, log_sigmoid, logsumexp, product, softmax
+from sempar.nn.lstm import for_cell
 from sempar.nn.options import NetworkOptions
-from sempar.nn.recurrence import Recurrence
 from sempar.nn.vocabulary import Symbols
+from sempar.nn.weights import Weights
 
-IMPOSSIBLE = -1e9
-"""The log-probability of what is masked. It is finite so that gradients are too."""
-
-_FIELD_EMBEDDING = 64
+FIELD_EMBEDDING = 64
 
 
 class Memory(NamedTuple):
     """The encoded sources. `values` are already multiplied by their half of the readout matrix."""
 
-    keys: Tensor  # (batch, length or 1, hidden)
-    values: Tensor  # as keys
-    padding: Tensor  # (batch, 1, length or 1), 0 or -inf
-    pointers: Tensor | None  # (batch, length, hidden); None if nothing can be copied
-    cell: Tensor  # (batch, hidden)
+    keys: np.ndarray  # (batch, hidden, length)
+    values: np.ndarray  # (batch, length, hidden)
+    pointers: np.ndarray  # (batch, hidden, length)
+    padding: np.ndarray  # (batch, length), 0 or impossible
+    cell: np.ndarray  # (batch, hidden)
+    sources: Sources
 
 
-class Network(nn.Module):
-    def __init__(self, options: NetworkOptions, word_count: int, automaton: Automaton) -> None:
-        super().__init__()
+class Network:
+    """What each symbol and each field adds to the decoder's gates is worked out once."""
+
+    def __init__(
+        self, options: NetworkOptions, word_count: int, automaton: Automaton, weights: Weights
+    ) -> None:
         self.options, self.automaton = options, automaton
-        hidden, embedding = options.hidden, options.embedding
-        self.encoder = Encoder(options, word_count)
-        self.bridge = Linear(hidden, hidden)
-        self.key = Linear(hidden, hidden, bias=False) if options.attention == "bilinear" else nn.Identity()
-        self.value = Linear(hidden, hidden, bias=False)
-        self.symbols = nn.Embedding(automaton.symbol_count + 1, embedding)  # the last one starts a target
-        self.fields = (
-            nn.Embedding(automaton.field_count, _FIELD_EMBEDDING) if options.parent_feeding else None
+        hidden, embedding, count = options.hidden, options.embedding, automaton.symbol_count
+        directions = 1 + options.bidirectional
+        self.encoder = Encoder(weights, word_count, embedding, hidden, directions)
+        self.bridge = Linear(weights, "bridge", hidden, hidden)
+        value, pointer, self.readout = (
+            weights.take(f"{name}.weight", hidden, hidden) for name in ("value", "pointer", "readout")
         )
-        self.input = Linear(embedding + _FIELD_EMBEDDING * options.parent_feeding, 4 * hidden)
-        fed = hidden * (1 + options.input_feeding + options.parent_feeding)
-        self.recurrent = Linear(fed, 4 * hidden, bias=False)
-        self.readout = Linear(hidden, hidden, bias=False)
-        self.dropout = Dropout(options.dropout)
-        self.query = Linear(hidden, embedding, bias=False)
-        self.symbol_bias = nn.Parameter(torch.zeros(automaton.symbol_count))
-        self.pointer = Linear(hidden, hidden, bias=False)
-        self.copy_gate = Linear(hidden, 1)
-        for module in self.modules():
-            if isinstance(module, nn.Embedding):
-                nn.init.normal_(module.weight, std=0.1)
-            elif isinstance(module, Linear):
-                nn.init.xavier_normal_(module.weight)
+        is_bilinear = options.attention == "bilinear"
+        key = weights.take("key.weight", hidden, hidden) if is_bilinear else np.eye(hidden, dtype=value.dtype)
+        self.projections = [part.copy() for part in np.hsplit(np.vstack([key, value, pointer]), directions)]
 
-    @property
-    def device(self) -> torch.device:
-        return self.symbol_bias.device
+        symbols = weights.take("symbols.weight", count + 1, embedding)  # the last one starts a target
+        given = Linear(weights, "input", embedding + FIELD_EMBEDDING * options.parent_feeding, 4 * hidden)
+        from_symbol, from_field = np.hsplit(for_cell(given.weight), [embedding])
+        self.symbol_gates = symbols @ from_symbol.T
+        self.symbol_gates += for_cell(given.bias)
+        if options.parent_feeding:
+            fields = weights.take("fields.weight", automaton.field_count, FIELD_EMBEDDING)
+            self.field_gates = fields @ from_field.T
+        fed = hidden * (1 + options.input_feeding)
+        recurrent = weights.take("recurrent.weight", 4 * hidden, fed + hidden * options.parent_feeding)
+        self.recurrent, self.from_parent = map(for_cell, np.hsplit(recurrent, [fed]))
+
+        self.symbols, self.query = symbols[:-1], weights.take("query.weight", embedding, hidden)
+        self.biases = np.where(automaton.masks, weights.take("symbol_bias", count), np.float32(IMPOSSIBLE))
+        self.copy_gate = Linear(weights, "copy_gate", hidden, 1)
 
     def encode(self, sources: Sources) -> Memory:
-        states, summary = self.encoder(sources)
-        cell = self.bridge(summary)
-        pointers = self.pointer(states) if sources.copyable.any() else None
-        if self.options.attention == "none":
-            blank = torch.zeros_like(cell)[:, None]
-            return Memory(blank, blank, blank[:, :, :1], pointers, cell)
-        beyond = torch.arange(states.shape[1], device=self.device) >= sources.lengths[:, None, None]
-        padding = torch.zeros_like(beyond, dtype=cell.dtype).masked_fill(beyond, -torch.inf)
-        return Memory(self.key(states), self.value(states), padding, pointers, cell)
+        words, places = np.unique(sources.words, return_inverse=True)
+        rows = zip(places.reshape(sources.words.shape).tolist(), sources.lengths.tolist(), strict=True)
+        directions, summary = self.encoder(self.encoder.embedding[words], [row[:end] for row, end in rows])
+        projected, *others = (
+            product(states, weight).take(nodes, 0)
+            for (states, nodes), weight in zip(directions, self.projections, strict=True)
+        )
+        for other in others:
+            projected += other
+        keys, values, pointers = np.split(projected, 3, 2)
+        beyond = np.arange(keys.shape[1]) >= sources.lengths[:, None]
+        padding = beyond * keys.dtype.type(IMPOSSIBLE)
+        return Memory(
+            keys.swapaxes(1, 2), values, pointers.swapaxes(1, 2), padding, self.bridge(summary), sources
+        )
 
-    def gate_inputs(self, previous: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
-        """The input to the gates, from (rows,) previous outcomes (-1 at the start) and states.
+    def attend(self, memory: Memory, grid: Grid, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """From the LSTM's (rows, hidden) states, the attentional vectors and the attention (rows, length)."""
+        outputs, attention = product(states, self.readout), states[:, :0]
+        if self.options.attention != "none":
+            attention = softmax(grid.product(states, memory.keys) + memory.padding.take(grid.owner, 0))
+            outputs += grid.product(attention, memory.values)
+        return np.tanh(outputs), attention
 
-        Few rows differ, so it gives the (distinct, 4 hidden) inputs, and each row's index among them.
-        """
-        count = self.automaton.symbol_count + 1
-        symbols = previous.masked_fill(previous >= count - 1, Symbols.UNKNOWN) % count
-        if self.fields is None:
-            distinct, index = symbols.unique(return_inverse=True)
-            return self.input(self.symbols(distinct)), index
-        distinct, index = symbols.add(self.automaton.field[states], alpha=count).unique(return_inverse=True)
-        embedded = self.symbols(distinct % count), self.fields(distinct // count)
-        return self.input(torch.cat(embedded, 1)), index
+    def outcomes(self, memory: Memory, grid: Grid, outputs: np.ndarray, states: np.ndarray) -> np.ndarray:
+        """(rows, symbols + length): the log-probability of each outcome, in the grammar's (rows,) states."""
+        automaton, sources = self.automaton, memory.sources
+        shape = len(outputs), automaton.symbol_count + sources.words.shape[1]
+        scores, queries = np.full(shape, IMPOSSIBLE, outputs.dtype), product(outputs, self.query)
+        primitive, kinds = automaton.primitive.take(states), automaton.mask_row.take(states)
+        # Most rows choose among the rules, which are few.
+        if len(rows := np.flatnonzero(primitive == 0)):
+            logits = self._logits(queries, kinds, rows, automaton.rule_count)
+            scores[rows, : automaton.rule_count] = logits - logsumexp(logits)
+        if not len(rows := np.flatnonzero(primitive)):
+            return scores
+        owner = grid.owner.take(rows)
+        copyable = sources.copyable[owner, :, primitive.take(rows)]
+        gate = np.where(copyable.any(1, keepdims=True), self.copy_gate(outputs).take(rows, 0), IMPOSSIBLE)
+        logits = self._logits(queries, kinds, rows, automaton.symbol_count)
+        logits -= logsumexp(logits) - log_sigmoid(-gate)
+        scores[rows, : automaton.symbol_count] = logits
+        line, position = copyable.nonzero()
+        if len(line):
+            pointed = np.where(copyable, grid.product(outputs, memory.pointers).take(rows, 0), IMPOSSIBLE)
+            pointed += log_sigmoid(gate) - logsumexp(pointed)
+            # A word may stand twice, and a known word may be generated too. Its ways are added up.
+            cells = rows.take(line) * shape[1] + sources.outcomes[owner.take(line), position]
+            np.logaddexp.at(scores.reshape(-1), cells, pointed[line, position])
+        return scores
 
-    def generate(self, outputs: Tensor, allowed: Tensor) -> Tensor:
-        """(rows, hidden), (rows, symbols) -> (rows, symbols) log-probabilities, given no copying."""
-        logits = linear(self.query(outputs), self.symbols.weight[:-1], self.symbol_bias)
-        return logits.masked_fill(~allowed, IMPOSSIBLE).log_softmax(1)
+    def gate_inputs(self, previous: np.ndarray, states: np.ndarray) -> np.ndarray:
+        """(rows, 4 hidden), from (rows,) previous outcomes (-1 at the start) and the grammar's states."""
+        symbols = np.where(previous < self.automaton.symbol_count, previous, Symbols.UNKNOWN)
+        gates = self.symbol_gates.take(symbols, 0)
+        if self.options.parent_feeding:
+            gates += self.field_gates.take(self.automaton.field.take(states), 0)
+        return gates
 
-    def copy(self, outputs: Tensor, scores: Tensor, copyable: Tensor) -> tuple[Tensor, Tensor]:
-        """The log-probabilities of not copying (rows, 1), and of copying each word (rows, length).
-
-        outputs (rows, hidden); the pointer's scores and what is copyable (rows, length).
-        """
-        gate = self.copy_gate(outputs).masked_fill(~copyable.any(1, True), IMPOSSIBLE)
-        positions = scores.masked_fill(~copyable, IMPOSSIBLE).log_softmax(1)
-        return functional.logsigmoid(-gate), functional.logsigmoid(gate) + positions
-
-    def forward(self, batch: Batch, smoothing: float = 0.0) -> Tensor:
-        """(batch,) log-probabilities of the targets under teacher forcing, in the examples' own order."""
-        memory = self.encode(batch.sources)
-        outputs, _ = self.decode(batch, memory)
-        allowed = self.automaton.allowed(batch.states)
-        generated = self.generate(outputs, allowed)
-        symbols = torch.where(batch.outcomes < allowed.shape[1], batch.outcomes, Symbols.UNKNOWN)[:, None]
-        symbols = torch.where(allowed.gather(1, symbols), symbols, Symbols.UNKNOWN)
-        steps = generated.gather(1, symbols)
-        primitive = self.automaton.primitive[batch.states]
-        if memory.pointers is not None:
-            scores = small_product(batch.unpacked(outputs), memory.pointers.mT)[batch.example, batch.step]
-            copyable = batch.sources.copyable[batch.example, :, primitive]
-            not_copied, copied = self.copy(outputs, scores, copyable)
-            hits = copyable & (batch.sources.outcomes[batch.example] == batch.outcomes[:, None])
-            # A word that can be copied is not the unknown token.
-            only_copied = hits.any(1, True) & (symbols == Symbols.UNKNOWN)
-            steps = (steps + not_copied).masked_fill(only_copied, IMPOSSIBLE)
-            steps = torch.cat([steps, copied.masked_fill(~hits, IMPOSSIBLE)], 1)
-        steps = steps.logsumexp(1)
-        if smoothing:
-            uniform = (generated * allowed).sum(1) / allowed.sum(1)
-            steps = torch.where(primitive > 0, steps.lerp(uniform, smoothing), steps)
-        return steps.new_zeros(len(batch.order)).index_add(0, batch.order[batch.example], steps)
-
-    def decode(self, batch: Batch, memory: Memory) -> tuple[Tensor, Tensor]:
-        """The attentional vectors (rows, hidden) and the attention (rows, length)."""
-        inputs, index = self.gate_inputs(batch.previous, batch.states)
-        dropout = self.dropout.mask(inputs.new_empty(len(index), self.options.hidden))
-        device = self.device.type
-        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else inputs.dtype
-        weights = self.recurrent.weight.to(dtype), self.readout.weight.to(dtype)
-        with torch.autocast(device, enabled=False):
-            start = memory.cell.tanh(), memory.cell
-            attended = memory.keys, memory.values, memory.padding
-            return Recurrence.apply(batch, self.options, inputs, *weights, *start, *attended, index, dropout)
+    def _logits(self, queries: np.ndarray, kinds: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
+        """Those rows' logits for the first `count` symbols."""
+        logits = product(queries.take(rows, 0), self.symbols[:count])
+        logits += self.biases[kinds.take(rows), :count]
+        return logits

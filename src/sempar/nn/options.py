@@ -71,6 +71,18 @@ class PointerOptions(Schedule):
     tuning_rate: float = Field(default=2e-4, gt=0)
 
 
+class MatchingOptions(Schedule):
+    """`negative`: train against the best-scoring wrong candidate, or one sampled anew each epoch."""
+
+    epochs: Count = 15
+    learning_rate: float = Field(default=0.001, gt=0)
+    embedding: Size = 128
+    hidden: Size = 128
+    dropout: Rate = 0.2
+    min_count: Count = 2
+    negative: Literal["best", "sampled"] = "sampled"
+
+
 class PretrainedOptions(Settings):
     """`model` is a folder, or else a name on the hub. `max_tokens` is for utterance and program together."""
 

@@ -4,21 +4,19 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-import torch
 
 from sempar.garbage import gc_paused
 from sempar.grammar import Action, Kind, TransitionSystem, Tree
 from sempar.languages import Language, Utterance
 from sempar.nn.automaton import Automaton
-from sempar.nn.batch import Batch, Pair, Source, Sources, Target, by_length, in_parts
-from sempar.nn.decoder import Decoder
-from sempar.nn.hardware import repeatable
+from sempar.nn.batch import Batch, Pair, Source, Sources, Target, by_length
+from sempar.nn.decoder import Decoder, follow, log_probabilities
 from sempar.nn.network import Network
 from sempar.nn.options import NetworkOptions
 from sempar.nn.search import beam_search
 from sempar.nn.stored import Stored
 from sempar.nn.vocabulary import Symbols, Words
-from sempar.nn.weights import Curve, load_weights, untimed, weights_of
+from sempar.nn.weights import Curve, Weights, untimed
 from sempar.records import Alignment
 
 _SEARCH_ROWS = 768
@@ -39,59 +37,52 @@ class Transducer:
         self.language, self.options = language, options
         self.system = TransitionSystem(language.grammar)
         self.words, self.symbols = Words(words), Symbols(language.grammar, tokens)
-        self.network = Network(options, len(self.words), Automaton(language, self.system, self.symbols))
+        self.automaton = Automaton(language, self.system, self.symbols)
         self.curve: Curve = []
+
+    def load(self, arrays: dict[str, np.ndarray]) -> None:
+        """Takes trained weights. Until then it can only turn examples into arrays."""
+        self.arrays = arrays
+        self.network = Network(self.options, len(self.words), self.automaton, Weights(arrays))
 
     def store(self) -> Stored:
         description = {"words": self.words.known, "tokens": self.symbols.tokens, "curve": untimed(self.curve)}
-        return Stored(description, weights_of(self.network))
+        return Stored(description, self.arrays)
 
     @classmethod
     def restore(cls, language: Language, options: NetworkOptions, stored: Stored) -> Self:
-        with repeatable(0):
-            self = cls(language, options, stored.description["words"], stored.description["tokens"])
-        load_weights(self.network, stored.arrays)
+        self = cls(language, options, stored.description["words"], stored.description["tokens"])
+        self.load(stored.arrays)
         self.curve = stored.description["curve"]
         return self
 
     @gc_paused()
     def score(self, inputs: Sequence[tuple[Utterance, Tree]]) -> list[float]:
         """The log-probability of each tree, given its input."""
-        return self.score_pairs([self.pair(utterance, (tree,)) for utterance, tree in inputs])
-
-    @torch.inference_mode()
-    def score_pairs(self, pairs: Sequence[Pair]) -> list[float]:
+        pairs = [self.pair(utterance, (tree,)) for utterance, tree in inputs]
         scores = np.zeros(len(pairs))
         for batch in by_length([pair.steps + len(pair.source.words) for pair in pairs], _SCORING_BATCH):
-            scores[batch] = self.log_probabilities([pairs[i] for i in batch]).tolist()
+            scores[batch] = log_probabilities(self.network, Batch.of([pairs[i] for i in batch]))
         return scores.tolist()
 
-    def log_probabilities(self, pairs: Sequence[Pair], smoothing: float = 0.0) -> torch.Tensor:
-        """(pairs,) under teacher forcing. Targets are packed, so it is the sources that need padding."""
-        return in_parts(
-            lambda part: self.network(Batch.of(part, self.network.device), smoothing),
-            pairs,
-            lambda pair: len(pair.source.words),
-        )
-
-    @torch.inference_mode()
     def attention(self, utterance: Utterance, tree: Tree) -> Alignment | None:
         """Where the decoder looks at each step of building the tree."""
         if self.options.attention == "none":
             return None
-        batch = Batch.of([self.pair(utterance, (tree,))], self.network.device)
-        _, weights = self.network.decode(batch, self.network.encode(batch.sources))
+        batch = Batch.of([self.pair(utterance, (tree,))])
+        decoder = Decoder(self.network, batch.sources)
+        weights = [decoder.attention[0].tolist() for _ in follow(decoder, batch)]
         actions = [step.action for step in self.system.steps(tree)]
         shown = [index for index, action in enumerate(actions) if action.kind is not Kind.REDUCE]
         rows = [utterance.slots.get(actions[index].value, actions[index].value) for index in shown]
         columns = [utterance.slots.get(word, word) for word in utterance.words]
-        return Alignment(rows, columns, weights[shown].tolist())
+        return Alignment(rows, columns, [weights[index] for index in shown])
 
     def search(self, utterances: Sequence[Utterance], width: int, max_steps: int) -> list[list[Derivation]]:
         """The trees that beam search finishes for each input, best first."""
         found: list[list[Derivation]] = [[] for _ in utterances]
         for batch in by_length([len(text.words) for text in utterances], max(1, _SEARCH_ROWS // width)):
-            sources = Sources.of([self.source(utterances[i]) for i in batch], self.network.device)
+            sources = Sources.of([self.source(utterances[i]) for i in batch])
             beams = beam_search(Decoder(self.network, sources), width, max_steps)
             for index, hypotheses in zip(batch, beams, strict=True):
                 copies = [Action(Kind.TOKEN, word) for word in utterances[index].words]

@@ -1,9 +1,8 @@
 """A trained network as plain arrays, and the record of its training."""
 
-import numpy as np
-import torch
+from collections.abc import Mapping
 
-from sempar.nn.hardware import best_device
+import numpy as np
 
 Curve = list[dict[str, float]]
 
@@ -13,10 +12,18 @@ def untimed(curve: Curve) -> Curve:
     return [{key: value for key, value in epoch.items() if key != "seconds"} for epoch in curve]
 
 
-def weights_of(module: torch.nn.Module) -> dict[str, np.ndarray]:
-    return {name: tensor.cpu().numpy() for name, tensor in module.state_dict().items()}
+class Weights:
+    """Arrays by the names that torch gives them. They may be a stranger's, so each is checked."""
 
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.arrays = arrays
 
-def load_weights(module: torch.nn.Module, arrays: dict[str, np.ndarray]) -> None:
-    module.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
-    module.to(best_device()).eval()
+    def stored(self, name: str, *shape: int) -> np.ndarray:
+        if name not in self.arrays or self.arrays[name].shape != shape:
+            raise ValueError(f"it has no weights that fit {name}")
+        return self.arrays[name]
+
+    def take(self, name: str, *shape: int) -> np.ndarray:
+        """In single precision at least."""
+        array = self.stored(name, *shape)
+        return array.astype(np.promote_types(array.dtype, np.float32), copy=False)

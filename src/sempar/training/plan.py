@@ -61,7 +61,7 @@ class Setup:
         context = context_of(self.metadata.restore_language(), self.url or self.metadata.database)
         if self.recipe.encoder == BILSTM:
             return context
-        from sempar.nn.pretrained.encoder import PretrainedEncoder  # torch
+        from sempar.nn.pretrained.encoder import PretrainedEncoder
 
         return context.with_encoder(PretrainedEncoder.load(self.recipe.encoder))
 

@@ -16,6 +16,7 @@ from sempar.metrics.evaluation import Evaluation
 from sempar.model.folder import Metadata, part_of
 from sempar.model.inputs import chunks, judge_for, requests_for
 from sempar.model.model import restore_features, restore_pool
+from sempar.nn.hardware import repeatable
 from sempar.nn.stored import Stored
 from sempar.progress import log, progress_bar
 from sempar.records import CandidateList, Example
@@ -172,8 +173,6 @@ def _with_labels(listed: CandidateList, given: CandidateList) -> CandidateList:
 
 
 def _fit(kind: type[Component], options: object, split: Split, data: TrainingData) -> Stored:
-    from sempar.nn.hardware import repeatable  # torch
-
     with repeatable(split.run.seed):
         return kind.train(split.setup.context, options, data).store() or Stored({}, {})
 

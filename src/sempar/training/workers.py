@@ -20,6 +20,7 @@ import loky
 from loky.backend import get_context
 
 from sempar.errors import SemparError
+from sempar.nn.hardware import best_device, has_fast_bfloat16, kernel_cache_limits
 from sempar.progress import bars, log, relay
 from sempar.records import Example
 from sempar.training.jobs import Job, in_order
@@ -33,8 +34,6 @@ _events: Any = None  # in a worker, the queue to its parent
 
 
 def usual_workers(pairs: Sequence[Example]) -> int:
-    from sempar.nn.hardware import best_device
-
     alone = len(set(pairs)) < _WORTH_A_PROCESS or best_device().type != "cpu"
     return 1 if alone else min(loky.cpu_count(), _MAX_WORKERS)
 
@@ -46,8 +45,6 @@ def run_all(jobs: Sequence[Job[Outcome]], workers: int) -> list[Outcome]:
         for job in ordered:
             outcomes[job] = job.function(*job.inputs(outcomes))
         return [outcomes[job] for job in jobs]
-
-    from sempar.nn.hardware import best_device, has_fast_bfloat16, kernel_cache_limits  # torch
 
     events = get_context().Queue()
     # Training in float32 seldom needs a kernel again, while bfloat16 needs those of a whole batch.

@@ -8,10 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from sempar.nn.batch import padded
+from sempar.nn.batch import Table, padded
 from sempar.nn.pretrained.words import WordVectors
 
 
@@ -40,37 +38,36 @@ class Pair(NamedTuple):
 
 
 class Sources(NamedTuple):
-    words: Tensor
-    shapes: Tensor
-    marks: Tensor
-    named: Tensor
-    lengths: Tensor
-    vectors: Tensor | None  # (batch, positions, 3, size)
+    """The fields of `Source` with a first axis for the batch, and (batch,) `lengths`."""
+
+    words: Table
+    shapes: Table
+    marks: Table
+    named: Table
+    lengths: Table
     encoded: Sequence[WordVectors]
 
     @classmethod
-    def of(cls, sources: Sequence[Source], device: torch.device) -> Self:
+    def of(cls, sources: Sequence[Source]) -> Self:
         *columns, encoded = zip(*sources, strict=True)
-        words, shapes, marks, named = (padded(column, device) for column in columns)
-        lengths = torch.tensor([len(source.words) for source in sources], device=device)
-        own = [each.vectors for each in encoded if each]
-        vectors = nn.utils.rnn.pad_sequence(own, True).float() if own else None
-        return cls(words, shapes, marks, named, lengths, vectors, encoded)
+        words, shapes, marks, named = map(padded, columns)
+        lengths = np.array([len(source.words) for source in sources])
+        return cls(words, shapes, marks, named, lengths, [each for each in encoded if each])
 
 
 class Targets(NamedTuple):
     """Each is (batch, steps)."""
 
-    symbol: Tensor
-    start: Tensor
-    end: Tensor
-    state: Tensor
-    parent: Tensor
-    focus: Tensor
-    present: Tensor
+    symbol: Table
+    start: Table
+    end: Table
+    state: Table
+    parent: Table
+    focus: Table
+    present: Table
 
     @classmethod
-    def of(cls, targets: Sequence[Target], device: torch.device) -> Self:
-        table = padded([np.stack([*target, np.ones_like(target.symbol)], 1) for target in targets], device)
-        symbol, start, end, state, parent, focus, present = table.unbind(2)
+    def of(cls, targets: Sequence[Target]) -> Self:
+        table = padded([np.stack([*target, np.ones_like(target.symbol)], 1) for target in targets])
+        symbol, start, end, state, parent, focus, present = np.moveaxis(table, 2, 0)
         return cls(symbol, start, end, state, parent, focus, present > 0)

@@ -1,251 +1,199 @@
 """An encoder-decoder whose step writes a symbol, names one by pointing at words, or copies a span.
 
-No step's attention feeds the LSTM that made it, so under teacher forcing each layer takes all steps at once.
-The methods take tables of (batch, rows, ...), whose rows are the steps of a tree or the places of a beam.
+The methods take rows, which are the places of a beam or the steps of given trees.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import numpy as np
 
 from sempar.nn.automaton import Automaton
-from sempar.nn.elementwise import Dropout
 from sempar.nn.encoder import Encoder
-from sempar.nn.network import IMPOSSIBLE
-from sempar.nn.options import NetworkOptions, PointerOptions
-from sempar.nn.pointer.batch import Sources, Targets
+from sempar.nn.grid import Grid
+from sempar.nn.layers import IMPOSSIBLE, LayerNorm, Linear, logsumexp, product, softmax
+from sempar.nn.lstm import LSTM
+from sempar.nn.pointer.batch import Sources
+from sempar.nn.pretrained.bert import Layer, rows_of
 from sempar.nn.pretrained.words import through
-from sempar.nn.vocabulary import Symbols, Words
+from sempar.nn.vocabulary import Words
+from sempar.nn.weights import Weights
 
-_CUES = 4
-_HEADS = 4  # of the second layer: attention, and a span's start, end and inside
+CUES = 4
+HEADS = 4  # of the second layer: attention, and a span's start, end and inside
 MARKS = 17  # two for spacing, two for each kind of reading, and one for none
 
 # Pretrained vectors have unit length and embeddings start small, so each is scaled to learn at a useful rate.
-_NAME_SCALE, _VECTOR_SCALE, _CUE_SCALE, _KEY_SCALE = 4, 8, 3, 0.25
-_SHARPNESS = 5  # of the likeness between a word and a symbol's name
+NAME_SCALE, VECTOR_SCALE, CUE_SCALE, KEY_SCALE = 4, 8, 3, 0.25
+SHARPNESS = 5  # of the likeness between a word and a symbol's name
+
+
+class Outputs:
+    """What the network can write. `names` (symbols + fields, size) are pretrained, or have no columns.
+
+    By state: `copies` says if a value may be copied, and `tag` is its field's number in `tagged`, from 1.
+    """
+
+    def __init__(self, automaton: Automaton, names: np.ndarray, copies: np.ndarray) -> None:
+        self.automaton, self.names, self.copies = automaton, names, copies
+        self.tagged = np.flatnonzero(np.bincount(automaton.field, automaton.primitive))
+        self.tag = (np.searchsorted(self.tagged, automaton.field) + 1) * (automaton.primitive > 0)
 
 
 class Memory(NamedTuple):
-    """The encoded sources. The first axis is the batch, and the second the positions."""
+    """The encoded sources. The first axis is the batch."""
 
-    states: Tensor  # (.., hidden)
-    keys: Tensor  # (batch, (1 + heads) positions, hidden)
-    edges: Tensor  # (batch, positions, 2, hidden): what a span that starts or ends here tells the next step
-    padding: Tensor  # 0 or impossible
-    likeness: Tensor  # (.., symbols): how much the word is like each symbol's name
-    tags: Tensor  # (.., 1 + 2 value fields): log-probabilities of no value, or of starting or continuing one
-    named: Tensor
-    summary: Tensor  # (batch, hidden)
-    embeddings: tuple[Tensor, Tensor]  # of the symbols and of the fields, which all sources share
-
-    def select(self, rows: Tensor) -> "Memory":
-        return self._replace(
-            **{name: getattr(self, name).index_select(0, rows) for name in self._fields[:-1]}
-        )
+    states: np.ndarray  # (.., positions, hidden)
+    keys: np.ndarray  # (.., hidden, positions)
+    heads: np.ndarray  # (.., hidden, heads positions)
+    edges: np.ndarray  # (.., positions, 2, hidden): what a span that starts or ends here tells the next step
+    padding: np.ndarray  # (.., positions): 0 or impossible
+    likeness: np.ndarray | None  # (.., positions, symbols): how much the word is like each symbol's name
+    tags: np.ndarray  # (.., positions, 1 + 2 tagged): log-probabilities of no value, or starting or going on
+    named: np.ndarray  # (.., names, 3)
+    summary: np.ndarray  # (.., hidden)
 
 
 class Scores(NamedTuple):
     """Log-probabilities. That of copying from position i to j is `starts[i] + ends[j]`."""
 
-    symbols: Tensor  # (batch, rows, symbols)
-    named: Tensor  # (batch, rows, names)
-    starts: Tensor  # (batch, rows, positions)
-    ends: Tensor
+    symbols: np.ndarray  # (rows, symbols)
+    named: np.ndarray  # (rows, names)
+    starts: np.ndarray  # (rows, positions)
+    ends: np.ndarray
 
 
-class Forced(NamedTuple):
-    """What teacher forcing gives: (batch,) log-probabilities, and the attention (batch, steps, positions)."""
-
-    actions: Tensor
-    tags: Tensor
-    focus: Tensor
-    uniform: Tensor
-    attention: Tensor
-
-
-class PointerNetwork(nn.Module):
-    """`names` (symbols + fields, size) are the pretrained vectors of their names, or have no columns.
-
-    By state: `tag` is the number of a value's field from 1, and `copies` says whether it may be copied.
-    """
-
-    names: Tensor
-    tag: Tensor
-    copies: Tensor
-    tagged: Tensor
+class PointerNetwork:
+    """`top` is its own copy of the pretrained encoder's top layers, if they were fine-tuned."""
 
     def __init__(
-        self, options: PointerOptions, word_count: int, automaton: Automaton, names: Tensor, copies: Tensor
+        self, hidden: int, word_count: int, outputs: Outputs, weights: Weights, top: Sequence[Layer] = ()
     ) -> None:
-        super().__init__()
-        self.options, self.automaton = options, automaton
-        hidden, size = options.hidden, names.shape[1]
-        tagged = automaton.field[automaton.primitive > 0].unique()
-        tag = (torch.searchsorted(tagged, automaton.field) + 1) * (automaton.primitive > 0)
-        for name, table in {"names": names, "tag": tag, "tagged": tagged, "copies": copies}.items():
-            self.register_buffer(name, table, persistent=False)
-        self.encoder = Encoder(
-            NetworkOptions(
-                embedding=hidden,
-                hidden=hidden,
-                word_dropout=options.word_dropout,
-                source_dropout=options.source_dropout,
-            ),
-            word_count,
+        self.outputs, self.automaton, self.top = outputs, outputs.automaton, top
+        count, (name_count, size) = self.automaton.symbol_count, outputs.names.shape
+        self.encoder = Encoder(weights, word_count, hidden, hidden, 2)
+        self.shapes = weights.take("shapes.weight", Words.SHAPES, hidden)
+        self.marks = weights.take("marks.weight", MARKS, hidden)
+        self.symbols, self.fields = np.split(weights.take("embedding.weight", name_count, hidden), [count])
+        self.vectors = Linear(weights, "vectors", 3 * size, hidden) if size else None
+        if size:
+            for_symbols, for_fields = np.split(weights.take("from_name.weight", 2 * hidden, size), 2)
+            self.symbols = self.symbols + outputs.names[:count] @ for_symbols.T * NAME_SCALE
+            self.fields = self.fields + outputs.names[count:] @ for_fields.T * NAME_SCALE
+        self.norm = LayerNorm(weights, "norm", hidden)
+        self.first, self.second = (LSTM(weights, name, hidden, hidden) for name in ("first", "second"))
+        self.keys = Linear(weights, "keys", hidden, (1 + HEADS) * hidden)
+        self.edges, self.tagger = (Linear(weights, name, hidden, 2 * hidden) for name in ("edges", "tagger"))
+        self.untagged, self.bridge = (
+            Linear(weights, "untagged", hidden, 1),
+            Linear(weights, "bridge", hidden, hidden),
         )
-        self.shapes, self.marks = nn.Embedding(Words.SHAPES, hidden), nn.Embedding(MARKS, hidden)
-        self.vectors = nn.Linear(3 * size, hidden) if size else None
-        self.from_name = nn.Linear(size, 2 * hidden, bias=False) if size else None
-        self.top = nn.ModuleList()  # once they are fine-tuned, its own copy of the encoder's top layers
-        self.norm = nn.LayerNorm(hidden)
-        self.embedding = nn.Embedding(len(names), hidden)
-        self.keys, self.edges = nn.Linear(hidden, (1 + _HEADS) * hidden), nn.Linear(hidden, 2 * hidden)
-        self.tagger, self.untagged = nn.Linear(hidden, 2 * hidden), nn.Linear(hidden, 1)
-        self.first, self.second = (nn.LSTM(hidden, hidden, batch_first=True) for _ in range(2))
-        self.bridge, self.from_parent = nn.Linear(hidden, hidden), nn.Linear(hidden, hidden, bias=False)
-        self.first_cues, self.second_cues = nn.Linear(hidden, _CUES), nn.Linear(hidden, _HEADS * _CUES + 2)
-        self.readout = nn.Linear(3 * hidden, hidden)
-        self.symbol_bias = nn.Parameter(torch.zeros(automaton.symbol_count))
-        self.dropout, self.vector_dropout = Dropout(options.dropout), Dropout(options.vector_dropout)
-        for module in (self.embedding, self.shapes, self.marks, self.encoder.embedding):
-            nn.init.normal_(module.weight, std=0.1)
-
-    @property
-    def device(self) -> torch.device:
-        return self.symbol_bias.device
-
-    def embeddings(self) -> tuple[Tensor, Tensor]:
-        """Of the symbols and of the fields, (count, hidden) each."""
-        count = self.automaton.symbol_count
-        symbols, fields = self.embedding.weight.tensor_split([count])
-        if self.from_name is None:
-            return symbols, fields
-        for_symbols, for_fields = (self.from_name.weight * _NAME_SCALE).chunk(2)
-        return symbols + self.names[:count] @ for_symbols.T, fields + self.names[count:] @ for_fields.T
+        self.from_parent = weights.take("from_parent.weight", hidden, hidden)
+        self.first_cues = Linear(weights, "first_cues", hidden, CUES)
+        self.second_cues = Linear(weights, "second_cues", hidden, HEADS * CUES + 2)
+        self.readout = Linear(weights, "readout", 3 * hidden, hidden)
+        bias = weights.take("symbol_bias", count)
+        self.biases = np.where(self.automaton.masks, bias, np.float32(IMPOSSIBLE))
 
     def encode(self, sources: Sources) -> Memory:
-        embeddings = _, fields = self.embeddings()
-        added = self.shapes(sources.shapes) + self.marks(sources.marks).sum(2)
-        likeness = added.new_zeros(*added.shape[:2], 1)
-        if self.vectors is not None and sources.vectors is not None:
-            vectors = sources.vectors
+        present = np.arange(sources.words.shape[1]) < sources.lengths[:, None]
+        (batch, length), hidden = present.shape, self.symbols.shape[1]
+
+        def table(rows: np.ndarray) -> np.ndarray:
+            """(all the positions, size) -> (batch, positions, size)"""
+            return rows.take(present.cumsum().reshape(present.shape) - 1, 0)
+
+        added = self.shapes[sources.shapes[present]] + self.marks[sources.marks[present]].sum(1)
+        likeness = None
+        if self.vectors:
+            vectors = np.concatenate([each.vectors for each in sources.encoded], dtype=np.float32)
             if self.top:
-                vectors = torch.cat([vectors[:, :, :2], through(self.top, sources.encoded)[:, :, None]], 2)
-            added = added + self.vectors(self.vector_dropout(vectors.flatten(2)) * _VECTOR_SCALE)
-            likeness = sources.vectors[:, :, 0] @ self.names[: self.automaton.symbol_count].T
-            likeness = (likeness * _SHARPNESS).exp()
-        states, summary = self.encoder(sources, added)
-        states = self.dropout(self.norm(states + added / 2))
-        beyond = torch.arange(states.shape[1], device=self.device) >= sources.lengths[:, None]
-        tags = (self.tagger(states).unflatten(2, (2, -1)) @ fields[self.tagged].T).mT.flatten(2)
-        keys = self.keys(states).unflatten(2, (1 + _HEADS, -1)).transpose(1, 2).flatten(1, 2)
+                vectors[:, 2] = through(self.top, sources.encoded)
+            added += self.vectors(vectors.reshape(len(vectors), -1) * VECTOR_SCALE)
+            names = self.outputs.names[: len(self.symbols)]
+            likeness = table(np.exp(product(vectors[:, 0], names) * SHARPNESS))
+        sequences = [range(own.start, own.stop) for own in rows_of(sources.lengths.tolist())]
+        directions, summary = self.encoder(self.encoder.embedding[sources.words[present]] + added, sequences)
+        states = self.norm(np.hstack([own[nodes[present]] for own, nodes in directions]) + added / 2)
+        tags = self.tagger(states).reshape(len(states), 2, hidden) @ self.fields[self.outputs.tagged].T
+        tags = np.hstack([self.untagged(states), tags.swapaxes(1, 2).reshape(len(states), -1)])
+        heads = table(self.keys(states) * KEY_SCALE).reshape(batch, length, 1 + HEADS, hidden)
+        keys = heads.swapaxes(1, 2).reshape(batch, -1, hidden).swapaxes(1, 2)
+        edges = table(self.edges(states) / 2).reshape(batch, length, 2, hidden)
+        edges[:, 0] = 0  # a step that points nowhere has this position
+        states = table(states)
         return Memory(
             states,
-            keys * _KEY_SCALE,
-            self.edges(states).unflatten(2, (2, -1)),
-            beyond * IMPOSSIBLE,
+            keys[:, :, :length],
+            keys[:, :, length:],
+            edges,
+            ~present * states.dtype.type(IMPOSSIBLE),
             likeness,
-            torch.cat([self.untagged(states), tags], 2).log_softmax(2),
+            table(tags - logsumexp(tags)),
             sources.named,
             self.bridge(summary) + states[:, 0],
-            embeddings,
         )
 
-    def inputs(self, memory: Memory, embedded: Tensor, start: Tensor, end: Tensor) -> Tensor:
-        """The first LSTM's input, from the embeddings and the span of the step before."""
-        batch = torch.arange(len(start), device=self.device)[:, None]
-        edges = (memory.edges[batch, start, 0] + memory.edges[batch, end, 1]) * (start > 0)[..., None]
-        return self.dropout(embedded * 2 + edges / 2)
+    def inputs(
+        self, memory: Memory, grid: Grid, state: np.ndarray, symbol: np.ndarray, *span: np.ndarray
+    ) -> np.ndarray:
+        """The first LSTM's gates, from the grammar's state, and the symbol and span of the step before."""
+        inputs = self.symbols.take(symbol, 0) + self.fields.take(self.automaton.field.take(state), 0)
+        inputs *= 2
+        for side, position in enumerate(span):
+            inputs += memory.edges[grid.owner, position, side]
+        return self.first.gates(inputs)
 
-    def cues(self, used: Tensor, last: Tensor) -> Tensor:
-        """(batch, rows, cues, positions), from the `used` words and the `last` that was pointed at."""
-        ahead = torch.arange(used.shape[2], device=self.device) - last[..., None]
-        return torch.stack([used, ahead > 0, ahead == 1, (ahead * (ahead > 0)).log1p()], 2) * _CUE_SCALE
+    def cues(self, used: np.ndarray, last: np.ndarray) -> np.ndarray:
+        """(rows, cues, positions), from the `used` words and the (rows,) `last` that was pointed at."""
+        ahead = np.maximum(np.arange(used.shape[1]) - last[:, None], 0)
+        cues = np.empty((len(used), CUES, used.shape[1]), self.symbols.dtype)
+        cues[:, 0], cues[:, 1], cues[:, 2], cues[:, 3] = used, ahead > 0, ahead == 1, np.log1p(ahead)
+        return cues * CUE_SCALE
 
     def attend(
-        self, memory: Memory, first: Tensor, parent: Tensor, cues: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The attention, what it reads, and the second LSTM's input, from the first one's states."""
-        scores = first @ memory.keys[:, : cues.shape[3]].mT + (self.first_cues(first)[..., None] * cues).sum(
-            2
-        )
-        attention = (scores + memory.padding[:, None]).softmax(2)
-        context = attention @ memory.states
-        return attention, context, self.dropout(first + context + self.from_parent(parent))
+        self, memory: Memory, grid: Grid, first: np.ndarray, parent: np.ndarray, cues: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The attention, what it reads, and the second LSTM's gates, from the first one's states."""
+        scores = grid.product(first, memory.keys) + (self.first_cues(first)[:, None] @ cues)[:, 0]
+        attention = softmax(scores + memory.padding.take(grid.owner, 0))
+        context = grid.product(attention, memory.states)
+        return attention, context, self.second.gates(first + context + product(parent, self.from_parent))
 
     def score(
         self,
         memory: Memory,
-        symbols: Tensor,
-        state: Tensor,
-        second: Tensor,
-        attention: Tensor,
-        context: Tensor,
-        cues: Tensor,
+        grid: Grid,
+        state: np.ndarray,
+        second: np.ndarray,
+        attention: np.ndarray,
+        context: np.ndarray,
+        cues: np.ndarray,
     ) -> Scores:
-        weights, gates = self.second_cues(second).tensor_split([_HEADS * _CUES], 2)
-        heads = (second @ memory.keys[:, cues.shape[3] :].mT).unflatten(2, (_HEADS, -1))
-        looks, starts, ends, inside = (heads + weights.unflatten(2, (_HEADS, -1)) @ cues).unbind(2)
-        padding = memory.padding[:, None]
-        looked = (looks + padding).softmax(2)
-        output = self.dropout(self.readout(torch.cat([second, context, looked @ memory.states], 2)).tanh())
-        logits = output @ symbols.T + self.symbol_bias
-        if memory.likeness.shape[2] > 1:
-            logits = logits + ((attention + looked) @ memory.likeness).log()
-        logits = logits.masked_fill(~self.automaton.masks[self.automaton.mask_row[state]], IMPOSSIBLE)
-        starts = starts + (attention + 1e-3).log() / 2
+        """Where no row awaits a value, all but the symbols have no columns."""
+        count, weights = len(state), self.second_cues(second)
+        heads = weights[:, :-2].reshape(count, HEADS, CUES) @ cues
+        heads += grid.product(second, memory.heads).reshape(heads.shape)
+        looks, starts, ends, inside = heads.swapaxes(0, 1)
+        padding = memory.padding.take(grid.owner, 0)
+        looked = softmax(looks + padding)
+        read = np.concatenate([second, context, grid.product(looked, memory.states)], 1)
+        logits = product(np.tanh(self.readout(read)), self.symbols)
+        logits += self.biases.take(self.automaton.mask_row.take(state), 0)
+        if memory.likeness is not None:
+            logits += np.log(grid.product(attention + looked, memory.likeness))
+        if not self.automaton.primitive.take(state).any():
+            return Scores(logits - logsumexp(logits), *[logits[:, :0]] * 3)
         # A span's score is that of its two ends and of each word inside.
-        total = inside.cumsum(2) / 2
-        starts, ends = starts - total + inside / 2, ends + total + padding
-        symbol, start, end = memory.named[:, None].expand(-1, state.shape[1], -1, -1).unbind(3)
-        named = logits.gather(2, symbol) + starts.gather(2, start) + ends.gather(2, end) + gates[..., :1]
-        named = named.masked_fill(start == 0, IMPOSSIBLE)
-        copyable = self.copies[state][..., None] & (torch.arange(starts.shape[2], device=self.device) > 0)
-        starts = starts + gates[..., 1:]
-        # Each end meets every start up to it. The shift keeps the sum within range.
-        shift = starts.detach().amax(2, True)
-        reach = (((starts - shift).double().exp() * copyable).cumsum(2) + 1e-200).log().float() + shift
-        starts = starts.masked_fill(~copyable, IMPOSSIBLE)
-        reach = reach.masked_fill(~copyable, IMPOSSIBLE)
-        whole = torch.cat([logits, named, reach + ends], 2).logsumexp(2, True)
+        total = inside.cumsum(1)
+        starts = starts + (np.log(attention + 1e-3) - total + inside) / 2
+        ends = ends + total / 2 + padding
+        starts[:, 0] = IMPOSSIBLE
+        symbol, start, end = memory.named.take(grid.owner, 0).transpose(2, 0, 1)
+        rows = np.arange(count)[:, None]
+        named = logits[rows, symbol] + starts[rows, start] + ends[rows, end] + weights[:, -2:-1]
+        starts += np.where(self.outputs.copies.take(state), weights[:, -1], IMPOSSIBLE)[:, None]
+        # Each end meets every start up to it.
+        reach = np.logaddexp.accumulate(starts, 1)
+        whole = logsumexp(np.concatenate([logits, named, reach + ends], 1))
         return Scores(logits - whole, named - whole, starts - whole, ends)
-
-    def forward(self, memory: Memory, targets: Targets) -> Forced:
-        symbols, fields = memory.embeddings
-        symbol, start, end, state, parent, focus, present = targets
-        batch = torch.arange(len(symbol), device=self.device)[:, None]
-        positions = torch.arange(memory.states.shape[1], device=self.device)
-        inside = (start[..., None] <= positions) & (positions <= end[..., None]) & (positions > 0)
-        used = _shifted(inside).cumsum(1) > 0
-        steps = torch.arange(symbol.shape[1], device=self.device)
-        cues = self.cues(used, _shifted(end).gather(1, (steps * (_shifted(end) > 0)).cummax(1).values))
-        embedded = functional.embedding(_shifted(symbol), symbols) + functional.embedding(
-            self.automaton.field[state], fields
-        )
-        inputs = self.inputs(memory, embedded, _shifted(start), _shifted(end))
-        first, _ = self.first(inputs, (memory.summary.tanh()[None], memory.summary[None]))
-        attention, context, inputs = self.attend(
-            memory, first, first[batch, parent] * (parent >= 0)[..., None], cues
-        )
-        scores = self.score(memory, symbols, state, self.second(inputs)[0] + first, attention, context, cues)
-
-        copied = (scores.starts.gather(2, start[..., None]) + scores.ends.gather(2, end[..., None]))[..., 0]
-        is_own = (memory.named[:, None] == torch.stack([symbol, start, end], 2)[:, :, None]).all(3)
-        pointed = torch.where(symbol == Symbols.UNKNOWN, copied, (scores.named * is_own).sum(2))
-        actions = torch.where(start > 0, pointed, scores.symbols.gather(2, symbol[..., None])[..., 0])
-        allowed = scores.symbols > IMPOSSIBLE / 2
-        uniform = (scores.symbols * allowed).sum(2) / allowed.sum(2).clamp(1)
-
-        labels = (2 * self.tag[state][..., None] - (positions == start[..., None]).long()) * inside
-        tags = memory.tags.gather(2, labels.amax(1)[..., None])[..., 0] * (memory.padding == 0)
-        focused = ((attention * inside[batch, focus]).sum(2) + 1e-6).log() * (focus >= 0)
-        actions, focused, uniform = ((each * present).sum(1) for each in (actions, focused, uniform))
-        return Forced(actions, tags[:, 1:].sum(1), focused, uniform, attention)
-
-
-def _shifted(table: Tensor) -> Tensor:
-    """(batch, steps, ...): each step gets the value of the one before, and the first gets zero."""
-    return torch.cat([torch.zeros_like(table[:, :1]), table[:, :-1]], 1)

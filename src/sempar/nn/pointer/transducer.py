@@ -3,31 +3,30 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from itertools import pairwise
 from typing import NamedTuple, Self, get_args
 
 import numpy as np
-import torch
 
 from sempar.errors import ProgramError
 from sempar.grammar import Action, Kind, TransitionSystem, Tree, Value
 from sempar.languages import Language, Utterance
 from sempar.nn.automaton import Automaton
 from sempar.nn.batch import by_length
-from sempar.nn.hardware import repeatable
 from sempar.nn.options import PointerOptions
 from sempar.nn.pointer.anchors import Anchored, Anchoring, Mentions
-from sempar.nn.pointer.batch import Source, Sources, Target, Targets
-from sempar.nn.pointer.decoder import PointerDecoder, unpacked
-from sempar.nn.pointer.network import Memory, PointerNetwork
+from sempar.nn.pointer.batch import Source, Sources, Target
+from sempar.nn.pointer.decoder import PointerDecoder, packed, unpacked
+from sempar.nn.pointer.forcing import forced, tag_score
+from sempar.nn.pointer.network import Memory, Outputs, PointerNetwork
 from sempar.nn.pointer.spelling import role_of
+from sempar.nn.pretrained.bert import Layer
 from sempar.nn.pretrained.encoder import PretrainedEncoder
 from sempar.nn.pretrained.words import name_vectors, word_vectors
 from sempar.nn.search import Hypothesis, beam_search
 from sempar.nn.stored import Stored
 from sempar.nn.vocabulary import Symbols, Words
-from sempar.nn.weights import Curve, load_weights, untimed, weights_of
+from sempar.nn.weights import Curve, Weights, untimed
 from sempar.reading.values import readings
 from sempar.records import Alignment
 
@@ -68,39 +67,36 @@ class PointerTransducer:
         for rule in language.grammar.constructors.values():
             names += [f"{rule.name} {field.name}" for field in reversed(rule.fields)]
         names = [" ".join(_NAME_PART.findall(name)).lower() for name in names]
-        vectors = name_vectors(encoder, names) if encoder else torch.zeros(len(names), 0)
-        copies = torch.tensor([roles[state.field] in anchoring.styles for state in system.states])
-        self.network = PointerNetwork(options, len(self.words), automaton, vectors, copies)
-        self._top = min(options.tuned_layers, len(encoder.bert.layers)) if encoder else 0
+        vectors = name_vectors(encoder, names) if encoder else np.zeros((len(names), 0), np.float32)
+        copies = np.array([roles[state.field] in anchoring.styles for state in system.states])
+        self.outputs = Outputs(automaton, vectors, copies)
+        self.top = min(options.tuned_layers, len(encoder.bert.layers)) if encoder else 0
         self.curve: Curve = []
 
-    def own_top(self) -> None:
-        """Gives the network a copy of the encoder's top layers, which it may then change."""
+    def load(self, arrays: dict[str, np.ndarray]) -> None:
+        """Takes trained weights. Until then it can only turn examples into arrays."""
+        self.arrays, weights, tuned = arrays, Weights(arrays), []
         if self.encoder and self.options.tuning_updates:
-            self.network.top.extend(deepcopy(self.encoder.bert.layers[-self._top :]).requires_grad_())
+            tuned = [Layer(self.encoder.bert.shape, weights, f"top.{index}") for index in range(self.top)]
+        self.network = PointerNetwork(self.options.hidden, len(self.words), self.outputs, weights, tuned)
 
     def store(self) -> Stored:
         description = {"words": self.words.known, **self.anchoring.store(), "curve": untimed(self.curve)}
-        return Stored(
-            description, {name: x.astype(np.float16) for name, x in weights_of(self.network).items()}
-        )
+        return Stored(description, self.arrays)
 
     @classmethod
     def restore(
         cls, language: Language, options: PointerOptions, encoder: PretrainedEncoder | None, stored: Stored
     ) -> Self:
-        with repeatable(0):
-            self = cls(
-                options, Anchoring.restore(language, stored.description), stored.description["words"], encoder
-            )
-        self.own_top()
-        load_weights(self.network, stored.arrays)
+        anchoring = Anchoring.restore(language, stored.description)
+        self = cls(options, anchoring, stored.description["words"], encoder)
+        self.load(stored.arrays)
         self.curve = stored.description["curve"]
         return self
 
     def sources(self, read: Sequence[Mentions]) -> list[Source]:
         utterances = [self._blind_to_slots(each.utterance) for each in read]
-        encoded = word_vectors(self.encoder, utterances, self._top) if self.encoder else [None] * len(read)
+        encoded = word_vectors(self.encoder, utterances, self.top) if self.encoder else [None] * len(read)
         sources = []
         for mentions, own in zip(read, encoded, strict=True):
             words, named = mentions.utterance.words, mentions.named
@@ -135,18 +131,16 @@ class PointerTransducer:
                 rows.append([symbol, 0, 0, state, parent, -1])
         return Target(*np.array(rows).T)
 
-    @torch.inference_mode()
     def search(self, utterances: Sequence[Utterance], width: int, max_steps: int) -> list[list[Scored]]:
-        """Several derivations can give one tree, so each tree is scored again, by its own anchors."""
+        """Several derivations can give one tree, and its score is that of its own anchors."""
         found: list[list[Scored]] = [[] for _ in utterances]
         for batch, read, memory in self._encoded(utterances, max(1, _SEARCH_ROWS // width)):
             beams = beam_search(PointerDecoder(self.network, memory), width, max_steps, _MARGIN)
             trees = [list(dict.fromkeys(self._trees(*each))) for each in zip(read, beams, strict=True)]
-            for index, scored in zip(batch, self._scored(read, memory, trees), strict=True):
+            for index, scored in zip(batch, self._scored(read, memory, trees, beams), strict=True):
                 found[index] = scored
         return found
 
-    @torch.inference_mode()
     def score(self, utterances: Sequence[Utterance], trees: Sequence[Sequence[Tree]]) -> list[list[Scored]]:
         found: list[list[Scored]] = [[] for _ in utterances]
         for batch, read, memory in self._encoded(utterances, _SCORING_BATCH):
@@ -156,12 +150,10 @@ class PointerTransducer:
                 found[index] = scored
         return found
 
-    @torch.inference_mode()
     def attention(self, utterance: Utterance, tree: Tree) -> Alignment:
         """Where the decoder looks at each step of building the tree. For a value, that is its span."""
         ((_, (mentions,), memory),) = self._encoded([utterance], 1)
-        targets = Targets.of([self.target(mentions, tree)], self.network.device)
-        attention = self.network(memory, targets).attention[0, :, 1:].cpu().numpy()
+        attention = forced(self.network, memory, [0], [self.target(mentions, tree)]).attention[:, 1:]
         rows, weights, words = [], [], range(len(utterance.words))
         steps = self.system.steps(self.anchoring.anchor(mentions, tree))
         for ((kind, value), _, _), row in zip(steps, attention, strict=True):
@@ -185,19 +177,32 @@ class PointerTransducer:
     ) -> Iterator[tuple[list[int], list[Mentions], Memory]]:
         for batch in by_length([len(text.words) for text in utterances], size):
             read = [self.anchoring.mentions(utterances[index]) for index in batch]
-            yield batch, read, self.network.encode(Sources.of(self.sources(read), self.network.device))
+            yield batch, read, self.network.encode(Sources.of(self.sources(read)))
 
     def _scored(
-        self, read: Sequence[Mentions], memory: Memory, trees: Sequence[Sequence[Tree]]
+        self,
+        read: Sequence[Mentions],
+        memory: Memory,
+        trees: Sequence[Sequence[Tree]],
+        beams: Sequence[Sequence[Hypothesis]] = (),
     ) -> list[list[Scored]]:
+        """The network runs only for the derivations that `beams` have not already scored."""
+        known = {(row, *outcomes): score for row, beam in enumerate(beams) for score, outcomes in beam}
         rows = [row for row, own in enumerate(trees) for _ in own]
         targets = [self.target(read[row], tree) for row, own in enumerate(trees) for tree in own]
-        scores, device = np.zeros((len(targets), 2)), self.network.device
-        for batch in by_length([len(target.symbol) for target in targets], _SCORING_BATCH):
-            selected = memory.select(torch.tensor([rows[i] for i in batch], device=device))
-            forced = self.network(selected, Targets.of([targets[i] for i in batch], device))
-            scores[batch] = torch.stack([forced.actions, forced.tags], 1).tolist()
-        remaining = iter(scores.tolist())
+        actions = np.array(
+            [
+                known.get((row, *packed(*target[:3]).tolist()), np.nan)
+                for row, target in zip(rows, targets, strict=True)
+            ]
+        )
+        missing = np.flatnonzero(np.isnan(actions))
+        for start in range(0, len(missing), _SCORING_BATCH):
+            batch = missing[start : start + _SCORING_BATCH]
+            owners, own = [rows[i] for i in batch], [targets[i] for i in batch]
+            actions[batch] = forced(self.network, memory, owners, own).actions
+        tags = (tag_score(self.outputs, memory, *each) for each in zip(rows, targets, strict=True))
+        remaining = zip(actions.tolist(), tags, strict=True)
         return [[Scored(tree, *next(remaining)) for tree in own] for own in trees]
 
     def _trees(self, mentions: Mentions, hypotheses: Sequence[Hypothesis]) -> Iterator[Tree]:

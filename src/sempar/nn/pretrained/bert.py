@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from itertools import accumulate, pairwise
+from typing import Any, Self
 
-import torch
+import numpy as np
 from pydantic import AliasChoices, BaseModel, Field
-from torch import Tensor, nn
-from torch.nn import functional
 
-from sempar.nn.elementwise import Dropout
+from sempar.nn.layers import LayerNorm, Linear, gelu, softmax
+from sempar.nn.weights import Weights
 
-_DROPOUT = 0.1
 # By type of model, how many of the first positions it never uses.
 _SKIPPED_POSITIONS = {"bert": 0, "distilbert": 0, "roberta": 2, "xlm-roberta": 2, "camembert": 2}
 _RENAMED = {
@@ -60,84 +59,76 @@ class Shape(BaseModel):
         return cls.model_validate({**config, "positions": positions})
 
 
-def renamed(published: Mapping[str, Tensor], shape: Shape) -> dict[str, Tensor]:
-    """The weights of `Bert`, from those of a Hugging Face model."""
+def renamed(published: Mapping[str, np.ndarray], shape: Shape) -> dict[str, np.ndarray]:
+    """The weights of `Bert`, from those of a Hugging Face model, rounded as they will be stored."""
     weights = {}
-    for name, tensor in published.items():
+    for name, array in published.items():
         for pattern, new in _RENAMED.items():
             name = re.sub(pattern, new, name)
-        weights[name] = tensor
+        weights[name] = array
     weights["positions.weight"] = weights["positions.weight"][-shape.positions :]
     if (segments := weights.get("token_type_embeddings.weight")) is not None:
         weights["positions.weight"] = weights["positions.weight"] + segments[0]
-    return weights
+    return {name: array.astype(np.float16) for name, array in weights.items()}
 
 
-class Packing(NamedTuple):
-    """`present` (texts, longest) says which cells of a padded table hold a piece; `cells` lists them."""
-
-    present: Tensor
-    cells: Tensor
-
-    @classmethod
-    def of(cls, lengths: Sequence[int], device: torch.device) -> Self:
-        present = torch.arange(max(lengths), device=device) < torch.tensor(lengths, device=device)[:, None]
-        return cls(present, present.flatten().nonzero()[:, 0])
-
-    def padded(self, rows: Tensor) -> Tensor:
-        """(pieces, size) -> (texts, longest, size)"""
-        table = rows.new_zeros(self.present.numel(), rows.shape[1]).index_copy_(0, self.cells, rows)
-        return table.unflatten(0, self.present.shape)
-
-    def packed(self, table: Tensor) -> Tensor:
-        return table.flatten(0, 1).index_select(0, self.cells)
-
-
-class Layer(nn.Module):
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
+class Layer:
+    def __init__(self, shape: Shape, weights: Weights, name: str) -> None:
         size, self.heads = shape.size, shape.heads
-        self.query, self.key, self.value, self.mix = (nn.Linear(size, size) for _ in range(4))
-        self.widen, self.narrow = nn.Linear(size, shape.inner), nn.Linear(shape.inner, size)
-        self.first_norm, self.second_norm = (nn.LayerNorm(size, shape.layer_norm_eps) for _ in range(2))
-        self.dropout = Dropout(_DROPOUT)
+        self.query, self.key, self.value, self.mix = (
+            Linear(weights, f"{name}.{part}", size, size) for part in ("query", "key", "value", "mix")
+        )
+        self.widen = Linear(weights, f"{name}.widen", size, shape.inner)
+        self.narrow = Linear(weights, f"{name}.narrow", shape.inner, size)
+        self.first_norm, self.second_norm = (
+            LayerNorm(weights, f"{name}.{part}_norm", size, shape.layer_norm_eps)
+            for part in ("first", "second")
+        )
 
-    def forward(self, states: Tensor, packing: Packing) -> Tensor:
-        """(pieces, size) -> the same."""
+    def __call__(self, states: np.ndarray, texts: Sequence[slice]) -> np.ndarray:
+        """(pieces, size) -> the same. `texts` has each one's rows."""
         query, key, value = (
-            packing.padded(project(states)).unflatten(2, (self.heads, -1)).transpose(1, 2)
+            project(states).reshape(len(states), self.heads, states.shape[1] // self.heads).swapaxes(0, 1)
             for project in (self.query, self.key, self.value)
         )
-        attended = functional.scaled_dot_product_attention(query, key, value, packing.present[:, None, None])
-        mixed = self.mix(packing.packed(attended.transpose(1, 2).flatten(2)))
-        states = self.first_norm(states + self.dropout(mixed))
-        return self.second_norm(states + self.dropout(self.narrow(functional.gelu(self.widen(states)))))
+        query *= query.shape[2] ** -0.5
+        attended = [softmax(query[:, own] @ key[:, own].swapaxes(1, 2)) @ value[:, own] for own in texts]
+        mixed = self.mix(np.concatenate(attended, 1).swapaxes(0, 1).reshape(states.shape))
+        states = self.first_norm(states + mixed)
+        return self.second_norm(states + self.narrow(gelu(self.widen(states))))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        parts = {name: part for name, part in vars(self).items() if isinstance(part, Linear | LayerNorm)}
+        return {f"{name}.{x}": getattr(part, x) for name, part in parts.items() for x in ("weight", "bias")}
 
 
-class Bert(nn.Module):
-    """The table of pieces is most of the weights, so it is kept in half precision."""
+class Bert:
+    """The tables of pieces and positions are most of the weights, so they stay in half precision."""
 
-    def __init__(self, shape: Shape, weights: Mapping[str, Tensor]) -> None:
-        super().__init__()
+    def __init__(self, shape: Shape, weights: Weights) -> None:
         self.shape = shape
-        with torch.device("meta"):  # a configuration alone must not claim memory
-            self.pieces = nn.Embedding.from_pretrained(torch.empty(shape.pieces, shape.size))
-            self.positions = nn.Embedding.from_pretrained(torch.empty(shape.positions, shape.size))
-            self.norm = nn.LayerNorm(shape.size, shape.layer_norm_eps)
-            self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.layers))
-        own = {}
-        for name, wanted in self.state_dict().items():
-            if name not in weights or weights[name].shape != wanted.shape:
-                raise ValueError(f"it has no weights that fit {name}")
-            rounded = weights[name].half()  # as they will be stored
-            own[name] = rounded if name == "pieces.weight" else rounded.float()
-        self.load_state_dict(own, assign=True)
-        self.eval().requires_grad_(False)
+        self.pieces = weights.stored("pieces.weight", shape.pieces, shape.size)
+        self.positions = weights.stored("positions.weight", shape.positions, shape.size)
+        self.norm = LayerNorm(weights, "norm", shape.size, shape.layer_norm_eps)
+        self.layers = [Layer(shape, weights, f"layers.{index}") for index in range(shape.layers)]
 
-    def forward(self, pieces: Tensor, packing: Packing) -> list[Tensor]:
-        """(pieces,) -> (pieces, size) before the first layer, and after each."""
-        positions = self.positions(packing.cells % packing.present.shape[1])
-        states = [self.norm(self.pieces(pieces) + positions)]
+    def __call__(self, texts: Sequence[Sequence[int]]) -> list[list[np.ndarray]]:
+        """For each text's pieces, (pieces, size) out of context, before the first layer, and after each."""
+        embedded = self.pieces[[piece for text in texts for piece in text]].astype(np.float32)
+        positions = self.positions[[place for text in texts for place in range(len(text))]]
+        states = [embedded, self.norm(embedded + positions)]
+        rows = rows_of([*map(len, texts)])
         for layer in self.layers:
-            states.append(layer(states[-1], packing))
-        return states
+            states.append(layer(states[-1], rows))
+        return [[each[own] for each in states] for own in rows]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"pieces.weight": self.pieces, "positions.weight": self.positions}
+        arrays |= {"norm.weight": self.norm.weight, "norm.bias": self.norm.bias}
+        for index, layer in enumerate(self.layers):
+            arrays |= {f"layers.{index}.{name}": array for name, array in layer.arrays().items()}
+        return {name: array.astype(np.float16, copy=False) for name, array in arrays.items()}
+
+
+def rows_of(lengths: Sequence[int]) -> list[slice]:
+    return [slice(*edges) for edges in pairwise([0, *accumulate(lengths)])]

@@ -3,35 +3,33 @@
 import json
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
+from pathlib import Path
 from threading import Lock
 from typing import NamedTuple, Self
 
 import numpy as np
-import safetensors.torch
-import torch
+import safetensors
 from cachetools import LRUCache
 from tokenizers import Tokenizer
-from torch import Tensor
-from torch.nn import functional
 
-from sempar.nn.hardware import best_device
-from sempar.nn.pretrained.bert import Bert, Packing, Shape, renamed
+from sempar.nn.layers import normalized
+from sempar.nn.pretrained.bert import Bert, Shape, renamed
 from sempar.nn.pretrained.encoders import reading
 from sempar.nn.pretrained.hub import CONFIG, TOKENIZER, model_file, weight_files
 from sempar.nn.run import digest
 from sempar.nn.stored import Stored
+from sempar.nn.weights import Weights
 
-_BATCH = 32
+_BATCH = 16
 _MAX_PIECES = 512
 _REMEMBERED = 4096
 
 
 class Encoded(NamedTuple):
-    """One text. `states` are (pieces, size) before the first layer, and after each."""
+    """One text. `states` are (pieces, size): out of context, before the first layer, and after each."""
 
-    pieces: Tensor
     places: np.ndarray  # (pieces, 2): start and end in the text
-    states: Sequence[Tensor]
+    states: Sequence[np.ndarray]
     sentence: np.ndarray
 
 
@@ -41,8 +39,9 @@ class PretrainedEncoder:
     def __init__(self, bert: Bert, tokenizer: Tokenizer) -> None:
         if tokenizer.get_vocab_size() > bert.shape.pieces:
             raise ValueError("its tokenizer has more tokens than its network")
-        self.bert, self.tokenizer, self.size = bert.to(best_device()), tokenizer, bert.shape.size
+        self.bert, self.tokenizer, self.size = bert, tokenizer, bert.shape.size
         self._sentences = LRUCache[str, np.ndarray](_REMEMBERED)  # so that the features need not encode again
+        self._latest = LRUCache[str, Encoded](_MAX_PIECES, lambda each: len(each.places))  # nor other parsers
         self._lock = Lock()
         tokenizer.no_padding()
         tokenizer.enable_truncation(min(bert.shape.positions, _MAX_PIECES))
@@ -53,41 +52,31 @@ class PretrainedEncoder:
     def load(cls, model: str) -> Self:
         with reading(model):
             shape = Shape.published(json.loads(model_file(model, CONFIG).read_bytes()))
-            files = map(safetensors.torch.load_file, weight_files(model))
-            weights = renamed({name: tensor for each in files for name, tensor in each.items()}, shape)
+            files = map(_floats, weight_files(model))
+            weights = Weights(renamed({name: x for each in files for name, x in each.items()}, shape))
             return cls(Bert(shape, weights), Tokenizer.from_buffer(model_file(model, TOKENIZER).read_bytes()))
 
     def store(self) -> Stored:
-        arrays = {name: tensor.half().cpu().numpy() for name, tensor in self.bert.state_dict().items()}
         tokenizer = np.frombuffer(self.tokenizer.to_str().encode(), np.uint8)
-        return Stored(self.bert.shape.model_dump(), arrays | {TOKENIZER: tokenizer})
+        return Stored(self.bert.shape.model_dump(), self.bert.arrays() | {TOKENIZER: tokenizer})
 
     @classmethod
     def restore(cls, stored: Stored) -> Self:
         with reading("the stored encoder"):
-            weights = {name: torch.tensor(array) for name, array in stored.arrays.items()}
             tokenizer = Tokenizer.from_buffer(stored.arrays[TOKENIZER].tobytes())
-            return cls(Bert(Shape.model_validate(stored.description), weights), tokenizer)
+            return cls(Bert(Shape.model_validate(stored.description), Weights(stored.arrays)), tokenizer)
 
     @cached_property
     def digest(self) -> str:
         """Tells one encoder from another."""
-        return digest(self.bert.shape, [*self.bert.parameters()][-1].tolist())
+        return digest(self.bert.shape, self.bert.layers[-1].second_norm.bias.tolist())
 
     def encode(self, texts: Sequence[str]) -> Iterator[Encoded]:
-        device = self.bert.pieces.weight.device
         for start in range(0, len(texts), _BATCH):
-            split = [self.tokenizer.encode(_encodable(text)) for text in texts[start : start + _BATCH]]
-            lengths = [len(each) for each in split]
-            pieces = torch.tensor([i for each in split for i in each.ids], dtype=torch.long, device=device)
-            with torch.no_grad():
-                layers = self.bert(pieces, Packing.of(lengths, device))
-            parts = (x.split(lengths) for x in (pieces, *layers))
-            for text, each, own, *states in zip(texts[start:], split, *parts, strict=False):
-                sentence = functional.normalize(states[-1].sum(0), dim=0).cpu().numpy()
-                with self._lock:
-                    self._sentences[text] = sentence
-                yield Encoded(own, np.array(each.offsets).reshape(-1, 2), states, sentence)
+            with self._lock:
+                known = {text: self._latest.get(text) for text in texts[start : start + _BATCH]}
+            found = self._encode([text for text, each in known.items() if each is None])
+            yield from (known[text] or found[text] for text in texts[start : start + _BATCH])
 
     def sentences(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, size) unit vectors, whose products say how alike two texts are in meaning."""
@@ -96,6 +85,30 @@ class PretrainedEncoder:
         new = [text for text, vector in known.items() if vector is None]
         known |= {text: each.sentence for text, each in zip(new, self.encode(new), strict=True)}
         return np.array([known[text] for text in texts], np.float32).reshape(-1, self.size)
+
+    def _encode(self, texts: Sequence[str]) -> dict[str, Encoded]:
+        split = [self.tokenizer.encode(_encodable(text)) for text in texts]
+        layers = self.bert([each.ids for each in split]) if texts else []
+        found = {
+            text: Encoded(np.array(each.offsets).reshape(-1, 2), states, normalized(states[-1].sum(0)))
+            for text, each, states in zip(texts, split, layers, strict=True)
+        }
+        with self._lock:
+            self._latest.update(found)
+            self._sentences.update({text: each.sentence for text, each in found.items()})
+        return found
+
+
+def _floats(path: Path) -> dict[str, np.ndarray]:
+    """Those of a safetensors file. numpy has no bfloat16, which is the first half of a float32."""
+    arrays = {}
+    for name, tensor in safetensors.deserialize(path.read_bytes()):
+        if (kind := tensor["dtype"]) == "BF16":
+            values = (np.frombuffer(tensor["data"], "<u2").astype(np.uint32) << 16).view(np.float32)
+            arrays[name] = values.reshape(tensor["shape"])
+        elif kind in ("F16", "F32", "F64"):
+            arrays[name] = np.frombuffer(tensor["data"], f"<f{int(kind[1:]) // 8}").reshape(tensor["shape"])
+    return arrays
 
 
 def _encodable(text: str) -> str:

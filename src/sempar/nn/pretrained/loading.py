@@ -90,7 +90,9 @@ class Pretrained(NamedTuple):
 
     def padded(self, rows: Sequence[Sequence[int]], fill: int = 0) -> Tensor:
         """-> (rows, longest), on the network's device."""
-        return padded([np.array(row, np.int64) for row in rows], self.network.device, fill)
+        return torch.from_numpy(padded([np.array(row, np.int64) for row in rows], fill)).to(
+            self.network.device
+        )
 
 
 def check_available(model: str) -> None:

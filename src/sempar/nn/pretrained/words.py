@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
-from sempar.nn.pretrained.bert import Packing
+from sempar.nn.layers import normalized
+from sempar.nn.pretrained.bert import Layer, rows_of
 from sempar.nn.pretrained.encoder import PretrainedEncoder
 from sempar.reading.utterance import Utterance
 
@@ -16,40 +14,36 @@ from sempar.reading.utterance import Utterance
 class WordVectors(NamedTuple):
     """Position 0 stands for the whole utterance. Half precision keeps a large training set in memory."""
 
-    vectors: Tensor  # (positions, 3, size) of unit length: out of context, below the top layers, and above
-    pooling: Tensor  # (positions, pieces): 1 where the piece is a part of the word
-    lower: Tensor  # (pieces, size): the input of the top layers
+    vectors: np.ndarray  # (positions, 3, size) of unit length: out of context, below the top layers, above
+    pooling: np.ndarray  # (positions, pieces): 1 where the piece is a part of the word
+    lower: np.ndarray  # (pieces, size): the input of the top layers
 
 
 def word_vectors(encoder: PretrainedEncoder, utterances: Sequence[Utterance], top: int) -> list[WordVectors]:
     """`top` is how many layers count as the top."""
     found = []
-    for utterance, encoded in zip(
+    for utterance, (places, states, _) in zip(
         utterances, encoder.encode([each.text for each in utterances]), strict=True
     ):
         start, end = np.array(utterance.places).reshape(-1, 2).T[..., None]
-        inside = (start < encoded.places[:, 1]) & (encoded.places[:, 0] < end)
-        lower = encoded.states[-1 - top]
-        pooling = torch.tensor(np.vstack([np.ones(len(lower)), inside])).to(lower)
-        layers = (encoder.bert.pieces(encoded.pieces).float(), lower, encoded.states[-1])
-        vectors = functional.normalize(torch.stack([pooling @ each for each in layers], 1), dim=2)
-        found.append(WordVectors(vectors.half(), pooling.half(), lower.half()))
+        inside = (start < places[:, 1]) & (places[:, 0] < end)
+        pooling = np.vstack([np.ones(len(places), bool), inside]).astype(np.float32)
+        vectors = normalized(np.stack([pooling @ states[layer] for layer in (0, -1 - top, -1)], 1))
+        found.append(WordVectors(vectors.astype(np.float16), pooling, states[-1 - top].astype(np.float16)))
     return found
 
 
-def name_vectors(encoder: PretrainedEncoder, names: Sequence[str]) -> Tensor:
+def name_vectors(encoder: PretrainedEncoder, names: Sequence[str]) -> np.ndarray:
     """(names, size) of unit length and out of context, or zero for a name with no letters."""
-    table = encoder.bert.pieces.weight
     pieces = (encoder.tokenizer.encode(name, add_special_tokens=False).ids for name in names)
-    return functional.normalize(torch.stack([table[each].float().sum(0) for each in pieces]), dim=1).cpu()
+    return normalized(np.stack([encoder.bert.pieces[each].sum(0, np.float32) for each in pieces]))
 
 
-def through(layers: nn.ModuleList, words: Sequence[WordVectors]) -> Tensor:
-    """(utterances, positions, size): the top vectors, by a fine-tuned copy of the top layers."""
-    states = torch.cat([each.lower.float() for each in words])
-    lengths = [len(each.lower) for each in words]
-    packing = Packing.of(lengths, states.device)
+def through(layers: Sequence[Layer], words: Sequence[WordVectors]) -> np.ndarray:
+    """(all the positions, size): the top vectors, by a fine-tuned copy of the top layers."""
+    states = np.concatenate([each.lower for each in words], dtype=np.float32)
+    rows = rows_of([len(each.lower) for each in words])
     for layer in layers:
-        states = layer(states, packing)
-    pooled = [each.pooling.float() @ own for each, own in zip(words, states.split(lengths), strict=True)]
-    return functional.normalize(nn.utils.rnn.pad_sequence(pooled, True), dim=2)
+        states = layer(states, rows)
+    pooled = [each.pooling @ states[own] for each, own in zip(words, rows, strict=True)]
+    return normalized(np.concatenate(pooled))

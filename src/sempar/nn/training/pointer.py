@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, count, islice
 
+import numpy as np
 from torch import Tensor
 
 from sempar.languages import Language
@@ -16,7 +17,10 @@ from sempar.nn.pointer.swaps import Sample, swapped
 from sempar.nn.pointer.transducer import PointerTransducer
 from sempar.nn.pretrained.encoder import PretrainedEncoder
 from sempar.nn.run import Run
+from sempar.nn.training.bert import top_layers
 from sempar.nn.training.loop import Task, fit
+from sempar.nn.training.pointer_network import PointerNetwork
+from sempar.nn.training.tensors import on, weights_of
 from sempar.nn.vocabulary import frequent
 
 _SWAPS_PER_PAIR = 2  # in one epoch
@@ -36,9 +40,9 @@ def train_pointer(
     """`unknown` has some of the samples again, with words in the place of their slots."""
     anchoring = Anchoring.learn(language, [*samples, *unknown])
     words = frequent((word.lower() for text, _ in samples for word in text.words), options.min_count)
+    transducer = PointerTransducer(options, anchoring, words, encoder)
     with repeatable(run.seed_for("start")):
-        transducer = PointerTransducer(options, anchoring, words, encoder)
-    network = transducer.network
+        network = PointerNetwork(options, len(transducer.words), transducer.outputs)
     real = _prepared(transducer, samples)
     unslotted = _prepared(transducer, unknown)
     made = _prepared(
@@ -55,8 +59,8 @@ def train_pointer(
         return list(islice(chain.from_iterable(shuffled), updates * options.batch_size))
 
     def losses(batch: Sequence[Pair]) -> Tensor:
-        memory = network.encode(Sources.of([pair.source for pair in batch], network.device))
-        forced = network(memory, Targets.of([pair.target for pair in batch], network.device))
+        memory = network.encode(on(network.device, Sources.of([pair.source for pair in batch])))
+        forced = network(memory, on(network.device, Targets.of([pair.target for pair in batch])))
         return -forced.actions.lerp(forced.uniform, options.label_smoothing) - _SIDE_LOSSES * (
             forced.tags + forced.focus
         )
@@ -69,8 +73,8 @@ def train_pointer(
     task = Task(items, lambda pair: len(pair.target.symbol), losses, inputs)
     transducer.curve = fit(network, task, options, run)
     rest = list(network.parameters())
-    transducer.own_top()
-    if network.top:
+    if encoder and options.tuning_updates:
+        network.top.extend(top_layers(encoder.bert, transducer.top))
         rate = options.learning_rate * _RATE_WHILE_TUNING
         schedule = options.model_copy(
             update={"epochs": _TUNING_EPOCHS, "min_updates": 0, "learning_rate": rate}
@@ -79,6 +83,7 @@ def train_pointer(
         transducer.curve += fit(
             network, replace(task, items=tuning_items, rates=rates), schedule, run.stage("encoder")
         )
+    transducer.load({name: array.astype(np.float16) for name, array in weights_of(network).items()})
     return transducer
 
 

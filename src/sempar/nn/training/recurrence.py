@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from sempar.nn.batch import Batch
-from sempar.nn.elementwise import tanh_
-from sempar.nn.linear import rounded
 from sempar.nn.options import NetworkOptions
+from sempar.nn.training.elementwise import tanh_
+from sempar.nn.training.linear import rounded
 
 aten = torch.ops.aten
 
@@ -26,6 +26,12 @@ def lstm_cell(gates: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     cell = (forget_gate * cell).addcmul_(input_gate, update.mul_(2).sub_(1))
     squashed = tanh_(cell.clone())
     return output_gate * squashed, cell, squashed
+
+
+def unpacked(batch: Batch, rows: Tensor) -> Tensor:
+    """(rows, size) -> (batch, steps, size), padded with zeros."""
+    table = rows.new_zeros(batch.sizes[0], len(batch.sizes), rows.shape[1])
+    return table.index_put_((batch.example, batch.step), rows)
 
 
 def _by_step(batch: Batch, *packed: Tensor) -> Iterator[tuple[Any, ...]]:
@@ -117,7 +123,7 @@ class Recurrence(torch.autograd.Function):
         d_inputs = d_gates.new_zeros(ctx.input_count, 4 * hidden).index_add_(0, input_index, d_gates)
         d_recurrent = d_rounded.T @ rounded(fed)
         d_readout = rounded(d_outputs.to(fed.dtype)).T @ rounded(states.to(fed.dtype))
-        d_keys = batch.unpacked(d_scores).mT @ batch.unpacked(states)
-        d_values = batch.unpacked(attention).mT @ batch.unpacked(d_outputs)
+        d_keys = unpacked(batch, d_scores).mT @ unpacked(batch, states)
+        d_values = unpacked(batch, attention).mT @ unpacked(batch, d_outputs)
         d_start = d_fed[:, :hidden], d_cell
         return None, None, d_inputs, d_recurrent, d_readout, *d_start, d_keys, d_values, None, None, None
