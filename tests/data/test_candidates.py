@@ -49,6 +49,10 @@ def test_bare_strings_nulls_and_minus_infinity():
     assert read.candidates == (Candidate("a"), Candidate("b"), Candidate("c", IMPOSSIBLE))
 
 
+def test_an_id_may_have_a_point_as_pandas_writes_it():
+    assert repr(from_record({"id": 7.0, "utterance": "a", "candidates": []}).id) == "7"
+
+
 def test_standard_input_streams_and_stays_open(monkeypatch):
     stdin = io.TextIOWrapper(io.BytesIO(("\ufeff" + LINE + "\r\n" + LINE * 10_000 + "oops").encode()))
     monkeypatch.setattr("sys.stdin", stdin)

@@ -69,6 +69,8 @@ def from_record(record: Any, origin: str = "record") -> CandidateList:
                 f'a record must be an object with "utterance" and "candidates", not {_shown(record)}'
             )
         identifier = record.get("id")
+        if isinstance(identifier, float) and identifier.is_integer():  # pandas writes 7 as 7.0 beside a gap
+            identifier = int(identifier)
         return CandidateList(
             utterance=_required(record, "utterance", str),
             candidates=tuple(

@@ -85,12 +85,15 @@ def read_rows(path: Path, wanted: Wanted, encoding: str | None = None) -> list[R
         return read_workbook(path, wanted)
     if suffix in (".xls", ".ods", ".numbers", ".parquet", ".zip"):
         raise SemparError(f"{path}: cannot read {suffix} files; save it as xlsx, CSV, TSV or JSON")
-    text = read_text(path, encoding)
-    if fenced := _FENCED.fullmatch(text):  # as a chat model gives a table
-        text = fenced[1] + fenced[2]
+    text = without_fence(read_text(path, encoding))
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
         return read_json(text, name_of(path), wanted)
     return read_delimited(text, name_of(path), wanted)
+
+
+def without_fence(text: str) -> str:
+    """A chat model gives a file's content in a fence. The lines keep their numbers."""
+    return fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
 
 
 def _body(rows: list[Row], columns: Columns) -> list[Row]:
