@@ -10,6 +10,7 @@ from sempar.data.dataset import Dataset, load_dataset
 from sempar.execution.base import Executor, Result
 from sempar.languages import NO_SLOTS, Utterance, get_language
 from sempar.languages.text import Text
+from sempar.model.inputs import context_of, taught
 from sempar.records import Example
 
 
@@ -158,3 +159,23 @@ def test_the_command_reports_everything_by_line_without_torch(write, tmp_path):
 def test_djangos_known_overlap(data_folder):
     overlaps = check(load_dataset("django"), Text()).overlaps
     assert [len(each.pairs) for each in overlaps if (each.earlier, each.later) == ("train", "test")] == [255]
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        'SELECT id FROM orders WHERE date("Ship Date") > "Due Date"',
+        'SELECT id FROM orders WHERE "Open" = status',
+        'SELECT CASE status WHEN "Open" THEN 1 ELSE 0 END FROM orders',
+    ],
+)
+def test_a_double_quoted_name_is_learnt_as_sqlite_reads_it(tmp_path, program):
+    with closing(sqlite3.connect(tmp_path / "d.sqlite")) as connection:
+        connection.executescript("""
+            CREATE TABLE orders (id, "Ship Date", "Due Date", status);
+            INSERT INTO orders VALUES (1, '2025-02-01', '2025-01-01', 'Open'), (2, NULL, NULL, 'Paid')""")
+        wanted = connection.execute(program).fetchall()
+        language = taught(context_of(get_language("sql"), tmp_path / "d.sqlite"), [])
+        learnt = language.unparse(language.parse(program))
+        assert wanted and connection.execute(learnt).fetchall() == wanted
+    assert '"Open"' not in learnt and "'Due Date'" not in learnt

@@ -83,3 +83,20 @@ def test_heat_maps_show_the_words_that_were_typed(tmp_path):
 def test_the_features_of_the_default_recipe_have_meanings(sql_model, toy_model):
     ranked = sql_model.rank("names", ["SELECT name FROM item"], database="shop")
     assert all(meanings([*ranked[0].features, *toy_model.weights]).values())
+
+
+def test_every_way_in_finds_the_same_program_in_a_reply(serve, sql_model):
+    program = "SELECT name FROM item"
+    reply = f"Perhaps\n```sql\nSELECT 1\n```\nNo.\n</think>\nThe items' names:\n```SQL\n{program}\n```"
+    record = {"utterance": "names", "database": "shop", "candidates": [reply]}
+    pasted = record | {"candidates": [], "pasted": json.dumps([reply])}
+    client = serve(sql_model)
+    for route, body in [
+        ("/rerank", record),
+        ("/playground/explain", record),
+        ("/playground/explain", pasted),
+    ]:
+        assert client.post(route, json=body).json()["candidates"][0]["program"] == program
+    assert sql_model.rank("names", [reply], database="shop").programs == [program]
+    assert sempar.evaluate([record | {"reference": program}], sql_model).first == 100
+    assert pasted_record(reply, sql_model.context.language) == {"candidates": [program]}

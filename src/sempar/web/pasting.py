@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
+from sempar.data.replies import extract_program
 from sempar.data.replies.fences import all_fenced
+from sempar.data.replies.tags import after_thoughts
 from sempar.errors import SemparError
 from sempar.languages import Language
 
@@ -20,6 +22,8 @@ _BLANK_LINES = re.compile(r"\n\s*\n(?=\S)")
 def pasted_record(text: str, language: Language) -> dict[str, Any]:
     """Its `candidates`, with the other keys if it is a whole record."""
     text = text.strip()
+    if not _LIKE_JSON.match(text) and after_thoughts(text) != text:  # its drafts are no candidates
+        return {"candidates": [extract_program(text, language)]}
     if not _LIKE_JSON.match(text) and (blocks := all_fenced(text)):
         is_list = len(blocks) == 1 and _LIKE_JSON.match(blocks[0]) and not language.is_valid(blocks[0])
         return pasted_record(blocks[0], language) if is_list else {"candidates": blocks}

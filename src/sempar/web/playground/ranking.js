@@ -11,6 +11,12 @@ const VERDICTS = [
   [0, "wrong", "Probably wrong"],
 ];
 
+// Features that take their value, as a share, off the confidence.
+const DOUBTS = {
+  doubt_topic: "The sentence is unlike those that the model learnt to answer.",
+  doubt_negation: "The sentence has a negation, which candidate 1 seems to ignore.",
+};
+
 function mark({ fault, failures: { count, first } }) {
   const [test, why] = first[0] ?? [];
   const cause = fault ?? (test ? counted(count, "test") : why);
@@ -47,7 +53,7 @@ export function arrange(list, order, delay = 0) {
   });
 }
 
-export function confidence({ confidence, candidates }) {
+export function confidence({ confidence, candidates, corrected }) {
   const failing = candidates.every(({ fault }) => fault) ? element("p", { class: "verdict wrong" }, "Every candidate fails") : "";
   if (confidence === undefined) return [failing, note("This model was not tuned on references, so it gives none.")];
   const percent = Math.round(100 * confidence);
@@ -56,6 +62,7 @@ export function confidence({ confidence, candidates }) {
     failing || element("p", { class: `verdict ${tone}` }, words),
     element("p", { class: "chance" }, element("strong", {}, `${percent}%`), " chance that candidate 1 is right"),
     element("div", { class: `meter ${tone}`, "--share": confidence }),
+    ...Object.keys(DOUBTS).filter((name) => !corrected && candidates[0].features[name] >= 0.25).map((name) => note(DOUBTS[name])),
   ];
 }
 
