@@ -167,15 +167,36 @@ def test_djangos_known_overlap(data_folder):
         'SELECT id FROM orders WHERE date("Ship Date") > "Due Date"',
         'SELECT id FROM orders WHERE "Open" = status',
         'SELECT CASE status WHEN "Open" THEN 1 ELSE 0 END FROM orders',
+        'SELECT sum(status = "Open") AS open FROM orders',
+        'SELECT status AS "the state" FROM orders WHERE "Open" = "the state" AND 1 = "rowid"',
+        'WITH late("Order No") AS (SELECT id FROM orders) SELECT id FROM orders, late WHERE id = "Order No"',
+        'SELECT id FROM (SELECT * FROM orders) WHERE date("Ship Date") > "Due Date"',
+        'SELECT id FROM orders WHERE status = "Paid" AND id NOT IN (SELECT paid FROM bill)',
     ],
 )
 def test_a_double_quoted_name_is_learnt_as_sqlite_reads_it(tmp_path, program):
     with closing(sqlite3.connect(tmp_path / "d.sqlite")) as connection:
         connection.executescript("""
             CREATE TABLE orders (id, "Ship Date", "Due Date", status);
+            CREATE TABLE bill (paid);
             INSERT INTO orders VALUES (1, '2025-02-01', '2025-01-01', 'Open'), (2, NULL, NULL, 'Paid')""")
         wanted = connection.execute(program).fetchall()
         language = taught(context_of(get_language("sql"), tmp_path / "d.sqlite"), [])
         learnt = language.unparse(language.parse(program))
         assert wanted and connection.execute(learnt).fetchall() == wanted
     assert '"Open"' not in learnt and "'Due Date'" not in learnt
+
+
+def test_a_query_is_run_both_as_given_and_as_learnt(tmp_path):
+    """With a folder of databases there is no one schema to say that `"b"` is a column."""
+    with closing(sqlite3.connect(tmp_path / "d.sqlite")) as connection:
+        connection.executescript("CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 1)")
+    programs = ['SELECT a FROM t WHERE a = "b"', "select a from t", "select random()"]
+    dataset = Dataset("pairs", tuple(Example(each, each, "d") for each in programs))
+    (split,) = check(dataset, *context_of(get_language("sql"), tmp_path)).splits
+    (fault,) = split.faults
+    assert (
+        fault.example.program == programs[0]
+        and "a = 'b'" in fault.reason
+        and "another answer" in fault.reason
+    )

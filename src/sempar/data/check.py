@@ -182,7 +182,19 @@ class _Checker:
             primitive = self.system.states[state].type
             if action.kind is Kind.TOKEN and not self.language.accepts(primitive, action.value, slots):
                 return f"a parser may not write {action.value!r} as {primitive}"
-        return None if self.key(written) == self.key(example.program) else f"it comes back as {written!r}"
+        if self.key(written) != self.key(example.program):
+            return f"it comes back as {written!r}"
+        return (
+            f"it comes back as {written!r}, with another answer" if self._differs(written, example) else None
+        )
+
+    def _differs(self, written: str, example: Example) -> bool:
+        """The given program runs again afterwards, since its own answer may change from run to run."""
+        executor, program, database = self.executor, example.program, example.database
+        if executor is None or written == program or (given := executor.run(program, database)).failed:
+            return False
+        learnt, again = (executor.run(each, database) for each in (written, program))
+        return again == given and not executor.matches(learnt, given, program, database)
 
 
 def _question(example: Example) -> Hashable:

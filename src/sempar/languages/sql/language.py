@@ -13,7 +13,16 @@ from sqlglot import ErrorLevel, exp
 
 from sempar.errors import ProgramError, SemparError
 from sempar.grammar import Grammar, Tree
-from sempar.languages.base import NO_SLOTS, Catalogue, Columns, Language, Slots, Utterance, check_length
+from sempar.languages.base import (
+    NO_SLOTS,
+    Catalogue,
+    Columns,
+    Language,
+    Slots,
+    Tables,
+    Utterance,
+    check_length,
+)
 from sempar.languages.sql import standard
 from sempar.languages.sql import tokens as sql_tokens
 from sempar.languages.sql.dialect import AsWritten, is_function
@@ -89,7 +98,7 @@ class Sql(Language):
         return ASDL if self.dialect == SQLITE else STANDARD_ASDL
 
     def parse(self, program: str, slots: Slots = NO_SLOTS) -> Tree:
-        _, tree, fault = _reading(program, self.dialect)
+        _, tree, fault = _reading(program, self._catalogue)
         if tree is None:
             raise ProgramError(fault)
         if self._has_left_sqlite:
@@ -137,10 +146,10 @@ class Sql(Language):
         return is_slot(token)
 
     def is_valid(self, program: str) -> bool:
-        return bool(_reading(program, self.dialect).canonical)
+        return bool(_reading(program, self._catalogue).canonical)
 
     def canonical(self, program: str) -> str:
-        text, _, fault = _reading(program, self.dialect)
+        text, _, fault = _reading(program, self._catalogue)
         if not text:
             raise ProgramError(fault)
         return text
@@ -172,27 +181,27 @@ class _Reading(NamedTuple):
     fault: str = ""
 
 
-def _reading(program: str, dialect: str) -> _Reading:
+def _reading(program: str, catalogue: Catalogue) -> _Reading:
     try:
         check_length(program)  # before the cache keeps it
-        return _read(program, dialect)
+        return _read(program, catalogue.dialect, catalogue.tables if '"' in program else ())
     except ProgramError as error:
         return _Reading("", fault=str(error))
 
 
 @lru_cache(maxsize=8192)
-def _read(program: str, dialect: str) -> _Reading:
+def _read(program: str, dialect: str, tables: Tables) -> _Reading:
     """Several features ask, and sqlglot is slow."""
     try:
-        return _read_sqlite(program) if dialect == SQLITE else _read_standard(program, dialect)
+        return _read_sqlite(program, tables) if dialect == SQLITE else _read_standard(program, dialect)
     except ProgramError as error:
         return _Reading("", fault=str(error))
 
 
-def _read_sqlite(program: str) -> _Reading:
+def _read_sqlite(program: str, tables: Tables) -> _Reading:
     query = read_query(program, SQLITE, AsWritten)
     with quiet_sqlglot():
-        normalise(query, program)
+        normalise(query, program, tables)
         try:
             tree = tree_of(query)
             return _Reading(_respaced(print_tree(tree), SQLITE), tree)

@@ -2,24 +2,58 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 from sqlglot import exp
 
+from sempar.languages.base import Tables
 from sempar.languages.sql.query import Scopes, is_double_quoted
 from sempar.languages.sql.tokens import fold
 
 
-def normalise(query: exp.Expr, program: str) -> None:
-    """Afterwards a name is marked as quoted only if it might be a string."""
-    _normalise_quotes(query, program)
+_HIDDEN_COLUMNS = ("rowid", "oid", "_rowid_")
+
+
+def normalise(query: exp.Expr, program: str, tables: Tables = ()) -> None:
+    """Strings get single quotes. Names lose their case, and their quotes unless they might be strings."""
+    schema = dict(tables)
+    known = {*schema, *(fold(common.alias) for common in query.find_all(exp.CTE))}
+    unsure: set[int] = set()
+    if schema and all(fold(table.name) in known for table in query.find_all(exp.Table)):
+        _strings_by_schema(query, program, schema)
+    else:
+        unsure = _strings_by_place(query, program)
+    for name in query.find_all(exp.Identifier):
+        if id(name) not in unsure:
+            name.set("this", fold(name.name))
+            name.set("quoted", False)
     normalise_aliases(query)
 
 
-def _normalise_quotes(query: exp.Expr, program: str) -> None:
-    """Strings get single quotes, and names lose their case and their quotes.
+def _strings_by_schema(query: exp.Expr, program: str, schema: Mapping[str, frozenset[str]]) -> None:
+    """As in SQLite, a `"word"` is a string unless a column of that name is in reach."""
+    scopes = Scopes(query)
+    for column in [column for column in query.find_all(exp.Column) if is_double_quoted(column, program)]:
+        sources = [source for around in scopes.around(column) for source in around]
+        if not sources or any(fold(source.name) not in schema for source in sources):
+            sources = scopes.sources  # a subquery may hand on any of their columns
+        held = (name for source in sources for name in schema.get(fold(source.name), ()))
+        if fold(column.name) not in {*held, *_HIDDEN_COLUMNS, *_given_names(query, column)}:
+            column.replace(exp.Literal.string(column.name))
 
-    Without the schema, only its place tells what a `"word"` is. Where that is no help it stays as written.
-    """
+
+def _given_names(query: exp.Expr, column: exp.Column) -> Iterator[str]:
+    """Those that the query itself gives to columns. One output cannot use the name of another beside it."""
+    for alias in query.find_all(exp.Alias):
+        outputs = alias.parent.expressions if alias.parent else ()
+        if not any(node is column for output in outputs for node in output.walk()):
+            yield fold(alias.alias)
+    for table in query.find_all(exp.TableAlias):
+        yield from (fold(name.name) for name in table.columns)
+
+
+def _strings_by_place(query: exp.Expr, program: str) -> set[int]:
+    """Without the schema, only its place tells what a `"word"` is. Gives the ids of those left in doubt."""
     columns = list(query.find_all(exp.Column))
     quoted = {id(column) for column in columns if is_double_quoted(column, program)}
     compared = {id(column): _compared_with(column) for column in columns if id(column) in quoted}
@@ -31,10 +65,7 @@ def _normalise_quotes(query: exp.Expr, program: str) -> None:
             column.replace(exp.Literal.string(column.name))
         elif other is not None or _may_be_string(column):
             unsure.add(id(column.this))
-    for name in query.find_all(exp.Identifier):
-        if id(name) not in unsure:
-            name.set("this", fold(name.name))
-            name.set("quoted", False)
+    return unsure
 
 
 def _compared_with(column: exp.Column) -> exp.Expr | None:
