@@ -10,7 +10,6 @@ from sempar.languages.base import Tables
 from sempar.languages.sql.query import Scopes, is_double_quoted
 from sempar.languages.sql.tokens import fold
 
-
 _HIDDEN_COLUMNS = ("rowid", "oid", "_rowid_")
 
 
