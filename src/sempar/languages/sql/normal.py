@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from sqlglot import exp
 
@@ -33,7 +33,7 @@ def _strings_by_schema(query: exp.Expr, program: str, schema: Mapping[str, froze
     """As in SQLite, a `"word"` is a string unless a column of that name is in reach."""
     scopes = Scopes(query)
     for column in [column for column in query.find_all(exp.Column) if is_double_quoted(column, program)]:
-        sources = [source for around in scopes.around(column) for source in around]
+        sources: Sequence[exp.Expr] = [source for around in scopes.around(column) for source in around]
         if not sources or any(fold(source.name) not in schema for source in sources):
             sources = scopes.sources  # a subquery may hand on any of their columns
         held = (name for source in sources for name in schema.get(fold(source.name), ()))
