@@ -126,7 +126,7 @@ def test_scores_are_the_training_networks_whatever_the_batch(reads_with, tmp_pat
     encoder = None if reads_with == "bilstm" else PretrainedEncoder.load(str(tmp_path))
     transducer, network = untrained(anchoring, encoder, tuning_updates=reads_with == "tuned", tuned_layers=1)
     texts, given = zip(*samples[::7], strict=True)
-    searched = transducer.search(texts, 20, 30)
+    searched = transducer.search(texts, 100, 30)
     assert sum(map(len, searched)) > len(texts)
     for found in (searched, transducer.score(texts, [given] * len(texts))):
         for text, own in filter(all, zip(texts, found, strict=True)):

@@ -15,18 +15,22 @@ _GELU = (2.22531768e-06, -6.09352821e-05, -2.50948319e-04, 7.29398563e-02, 1.595
 def product(rows: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """`rows @ weight.T`. For a beam's few rows, BLAS is up to twice as fast when it is asked this way."""
     count = len(rows)
-    if count < _ROWS_AT_ONCE:
-        return (rows[:, None] @ weight.T)[:, 0]
     if count > _FEW_ROWS:
         return rows @ weight.T
+    if count < _ROWS_AT_ONCE:
+        return (rows[:, None] @ weight.T)[:, 0]
     if spare := -count % _ROWS_AT_ONCE:
         rows = np.concatenate([rows, rows[:spare]])
+    if weight.flags.f_contiguous:
+        return (rows @ weight.T)[:count]
     return np.ascontiguousarray((weight @ rows.T).T[:count])
 
 
 class Linear:
+    """Its weight lies column by column, which is the faster to read when it is not in the cache."""
+
     def __init__(self, weights: Weights, name: str, inputs: int, outputs: int) -> None:
-        self.weight = weights.take(f"{name}.weight", outputs, inputs)
+        self.weight = weights.take(f"{name}.weight", outputs, inputs, order="F")
         self.bias = weights.take(f"{name}.bias", outputs)
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:

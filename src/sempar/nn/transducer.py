@@ -1,6 +1,7 @@
 """A network with its vocabularies: words in, trees out."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,10 +18,12 @@ from sempar.nn.search import beam_search
 from sempar.nn.stored import Stored
 from sempar.nn.vocabulary import Symbols, Words
 from sempar.nn.weights import Curve, Weights, untimed
+from sempar.reading.utterance import NO_SLOTS, Slots
 from sempar.records import Alignment
 
 _SEARCH_ROWS = 768
 _SCORING_BATCH = 64
+_COARSE = 32  # words
 
 
 class Derivation(NamedTuple):
@@ -39,6 +42,8 @@ class Transducer:
         self.words, self.symbols = Words(words), Symbols(language.grammar, tokens)
         self.automaton = Automaton(language, self.system, self.symbols)
         self.curve: Curve = []
+        # The candidates of a list have most words in common, and in reconstruction their target.
+        self._plain_word, self._steps = lru_cache(4096)(self._word), lru_cache(1)(self.system.steps)
 
     def load(self, arrays: dict[str, np.ndarray]) -> None:
         """Takes trained weights. Until then it can only turn examples into arrays."""
@@ -61,7 +66,9 @@ class Transducer:
         """The log-probability of each tree, given its input."""
         pairs = [self.pair(utterance, (tree,)) for utterance, tree in inputs]
         scores = np.zeros(len(pairs))
-        for batch in by_length([pair.steps + len(pair.source.words) for pair in pairs], _SCORING_BATCH):
+        # Sources count coarsely, so that pairs with one target stay together and share their prefixes.
+        lengths = [pair.steps + len(pair.source.words) // _COARSE * _COARSE for pair in pairs]
+        for batch in by_length(lengths, _SCORING_BATCH):
             scores[batch] = log_probabilities(self.network, Batch.of([pairs[i] for i in batch]))
         return scores.tolist()
 
@@ -93,33 +100,28 @@ class Transducer:
 
     def source(self, utterance: Utterance) -> Source:
         words, slots = utterance.words or ("",), utterance.slots
-        outcomes = self._copy_outcomes(words)
-        copyable = np.zeros((len(words), 1 + len(self.language.grammar.primitives)), dtype=bool)
-        for position, word in enumerate(utterance.words):
-            # Slots can only be copied, so they are copyable even where words are not.
-            if self.options.copying or word in slots:
-                primitives = self.language.grammar.primitives
-                copyable[position, 1:] = [self.language.accepts(name, word, slots) for name in primitives]
-        return Source(
-            np.array([self.words[word] for word in words]),
-            np.array([Words.shape(word) for word in words]),
-            np.array([outcomes[Action(Kind.TOKEN, word)] for word in words]),
-            copyable,
-        )
+        table = np.array([self._word(word, slots) if slots else self._plain_word(word) for word in words])
+        outcomes = np.where(table[:, 2], table[:, 2], [*map(self._copies(words).get, words)])
+        return Source(table[:, 0], table[:, 1], outcomes, (table[:, 3:] > 0) & bool(utterance.words))
 
     def pair(self, utterance: Utterance, trees: Sequence[Tree]) -> Pair:
-        copies = self._copy_outcomes(utterance.words)
+        copies, known = self._copies(utterance.words), self.symbols.ids
         rows: list[tuple[int, int, int]] = []
         for tree in trees:
             start = len(rows)
-            for action, state, parent in self.system.steps(tree):
-                outcome = copies.get(action) or self.symbols.ids.get(action, Symbols.UNKNOWN)
+            for action, state, parent in self._steps(tree):
+                outcome = known.get(action) or copies.get(action.value, Symbols.UNKNOWN)
                 rows.append((outcome, state, parent + start if parent >= 0 else -1))
         return Pair(self.source(utterance), Target(*np.array(rows).T))
 
-    def _copy_outcomes(self, words: Sequence[str]) -> dict[Action, int]:
-        outcomes: dict[Action, int] = {}
-        for outcome, word in enumerate(words, len(self.symbols)):
-            action = Action(Kind.TOKEN, word)
-            outcomes.setdefault(action, self.symbols.ids.get(action, outcome))
-        return outcomes
+    def _word(self, word: str, slots: Slots = NO_SLOTS) -> tuple[int, ...]:
+        """Its number, its shape, its symbol, and whether a composite and each primitive type may copy it."""
+        # Slots can only be copied, so they are copyable even where words are not.
+        copied, types = self.options.copying or word in slots, self.language.grammar.primitives
+        copyable = (copied and self.language.accepts(name, word, slots) for name in types)
+        symbol = self.symbols.ids.get(Action(Kind.TOKEN, word), Symbols.UNKNOWN)
+        return self.words[word], Words.shape(word), symbol, False, *copyable
+
+    def _copies(self, words: Sequence[str]) -> dict[str, int]:
+        """The outcome that each word has if it is unknown."""
+        return {word: outcome for outcome, word in reversed([*enumerate(words, len(self.symbols))])}

@@ -1,6 +1,7 @@
 """A trained network as plain arrays, and the record of its training."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Weights:
             raise ValueError(f"it has no weights that fit {name}")
         return self.arrays[name]
 
-    def take(self, name: str, *shape: int) -> np.ndarray:
+    def take(self, name: str, *shape: int, order: Literal["C", "F"] = "C") -> np.ndarray:
         """In single precision at least."""
         array = self.stored(name, *shape)
-        return array.astype(np.promote_types(array.dtype, np.float32), copy=False)
+        return array.astype(np.promote_types(array.dtype, np.float32), order, copy=False)

@@ -127,7 +127,7 @@ class Bert:
         arrays |= {"norm.weight": self.norm.weight, "norm.bias": self.norm.bias}
         for index, layer in enumerate(self.layers):
             arrays |= {f"layers.{index}.{name}": array for name, array in layer.arrays().items()}
-        return {name: array.astype(np.float16, copy=False) for name, array in arrays.items()}
+        return {name: array.astype(np.float16, "C", copy=False) for name, array in arrays.items()}
 
 
 def rows_of(lengths: Sequence[int]) -> list[slice]:

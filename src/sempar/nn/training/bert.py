@@ -61,7 +61,7 @@ def top_layers(bert: Bert, count: int) -> list[Layer]:
     with torch.device("meta"):
         layers = [Layer(bert.shape) for _ in range(count)]
     for own, layer in zip(layers, bert.layers[-count:], strict=True):
-        own.load_state_dict({name: torch.tensor(x) for name, x in layer.arrays().items()}, assign=True)
+        own.load_state_dict({name: torch.tensor(x.copy()) for name, x in layer.arrays().items()}, assign=True)
     return layers
 
 
