@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from sempar import SemparError
-from sempar.nn.pretrained import networks
-from sempar.nn.pretrained.loading import Pretrained
-from sempar.nn.pretrained.networks import Causal, Continuation, EncoderDecoder
-from sempar.nn.pretrained.search import beam_search
+from sempar.nn.language_models import networks
+from sempar.nn.language_models.loading import Pretrained
+from sempar.nn.language_models.networks import Causal, Continuation, EncoderDecoder
+from sempar.nn.language_models.search import beam_search
 from tests.tiny import edit_config, generator
 
 FAMILIES = ["Llama", "GPT2", "T5", "Bart"]

@@ -7,7 +7,7 @@ from sempar.component import Context, TrainingData
 from sempar.generators.generator import Generator, Proposals
 from sempar.generators.options import PretrainedParserOptions
 from sempar.languages.texts import Texts, texts_of
-from sempar.nn.pretrained.writer import Writer
+from sempar.nn.language_models.writer import Writer
 from sempar.nn.stored import Stored
 from sempar.progress import log
 from sempar.records import Candidate, CandidateList, Request

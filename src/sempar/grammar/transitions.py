@@ -1,6 +1,6 @@
 """Trees as sequences of actions: depth first, left to right.
 
-The system is a pushdown automaton held in tables, so that beam search can run it on tensors.
+The system is a pushdown automaton held in tables, so that beam search need build no trees.
 """
 
 from collections.abc import Iterable, Iterator

@@ -106,7 +106,7 @@ class Recipe(Settings):
     def check_pretrained(self) -> None:
         for options in [*self.generators.values(), *map(self.options, self.features)]:
             if isinstance(options, PretrainedOptions):
-                from sempar.nn.pretrained.loading import check_available  # torch
+                from sempar.nn.language_models.loading import check_available  # torch
 
                 check_available(options.model)
 

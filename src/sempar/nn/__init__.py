@@ -1,4 +1,4 @@
 """The networks and their one beam search, on numpy.
 
-Their twins on torch, which only learn, are in `training`. Nothing here imports them.
+Their twins on torch, which only learn, are in `training`. Only `language_models` answer on torch.
 """

@@ -101,7 +101,8 @@ class Transducer:
     def source(self, utterance: Utterance) -> Source:
         words, slots = utterance.words or ("",), utterance.slots
         table = np.array([self._word(word, slots) if slots else self._plain_word(word) for word in words])
-        outcomes = np.where(table[:, 2], table[:, 2], [*map(self._copies(words).get, words)])
+        copies = self._copies(words)
+        outcomes = np.where(table[:, 2], table[:, 2], [copies[word] for word in words])
         return Source(table[:, 0], table[:, 1], outcomes, (table[:, 3:] > 0) & bool(utterance.words))
 
     def pair(self, utterance: Utterance, trees: Sequence[Tree]) -> Pair:

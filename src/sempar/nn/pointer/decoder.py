@@ -49,7 +49,7 @@ class PointerDecoder:
         symbol, span = np.maximum(rows.outcome, 0), list[np.ndarray]()
         if symbol.max() >> _BITS:
             symbol, *span = _, start, end = unpacked(symbol)
-            self.used |= (np.maximum(start, 1)[:, None] <= self.positions) & (self.positions <= end[:, None])
+            self.used |= memory.inside(start, end)
             self.last = np.where(end, end, self.last)
             self.cues = network.cues(self.used, self.last)
 

@@ -27,7 +27,7 @@ def forced(
     parent = np.full(len(owner), -1)
     for path, target in zip(trie.paths, targets, strict=True):
         parent[path] = np.array([*path, -1])[target.parent]
-    used, last = _inside(start, end, memory.padding.shape[1]), end.copy()
+    used, last = memory.inside(start, end), end.copy()
     for level in trie.levels[1:]:
         used[level] |= used[trie.before[level]]
         last[level] = np.where(end[level], end[level], last[trie.before[level]])
@@ -65,8 +65,3 @@ def _givens(owner: int, target: Target) -> list[tuple[int, ...]]:
     """What each step is given: the utterance, the state, and the symbol and span of the step before."""
     before = ([0, *column.tolist()] for column in target[:3])
     return [(owner, *each) for each in zip(target.state.tolist(), *before, strict=False)]
-
-
-def _inside(start: np.ndarray, end: np.ndarray, length: int) -> np.ndarray:
-    positions = np.arange(length)
-    return (np.maximum(start, 1)[:, None] <= positions) & (positions <= end[:, None])

@@ -53,6 +53,11 @@ class Memory(NamedTuple):
     named: np.ndarray  # (.., names, 3)
     summary: np.ndarray  # (.., hidden)
 
+    def inside(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """(rows,) spans -> (rows, positions) whether each holds each word."""
+        positions = np.arange(self.padding.shape[1])
+        return (np.maximum(start, 1)[:, None] <= positions) & (positions <= end[:, None])
+
 
 class Scores(NamedTuple):
     """Log-probabilities. That of copying from position i to j is `starts[i] + ends[j]`."""

@@ -1,1 +1,1 @@
-"""Hugging Face models: loading them as data, scoring with them, fine-tuning and search."""
+"""Pretrained encoders, and the Hugging Face files that they are read from."""

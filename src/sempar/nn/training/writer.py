@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sempar.languages.texts import Texts
+from sempar.nn.language_models.writer import Writer
 from sempar.nn.options import Schedule
-from sempar.nn.pretrained.writer import Writer
 from sempar.nn.run import Run
 from sempar.nn.training.loop import Task, fit
 

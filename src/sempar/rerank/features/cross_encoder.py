@@ -15,8 +15,8 @@ from sempar.errors import SemparError
 from sempar.languages.texts import Texts, texts_of
 from sempar.nn.batch import by_length
 from sempar.nn.hardware import repeatable
+from sempar.nn.language_models.loading import Pretrained
 from sempar.nn.options import Count, PretrainedOptions, Schedule
-from sempar.nn.pretrained.loading import Pretrained
 from sempar.nn.stored import Stored
 from sempar.records import CandidateList, Example
 from sempar.rerank.columns import scored_once

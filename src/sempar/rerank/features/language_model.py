@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sempar.component import Context
 from sempar.errors import SemparError
 from sempar.languages.texts import Texts, comment_mark, texts_of
+from sempar.nn.language_models.loading import Pretrained
+from sempar.nn.language_models.networks import Causal, Continuation
 from sempar.nn.options import PretrainedOptions
-from sempar.nn.pretrained.loading import Pretrained
-from sempar.nn.pretrained.networks import Causal, Continuation
 from sempar.records import CandidateList
 from sempar.rerank.columns import scored_once
 from sempar.rerank.feature import Columns, Feature

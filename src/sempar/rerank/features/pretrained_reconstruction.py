@@ -5,8 +5,8 @@ from typing import Self
 
 from sempar.component import Context, TrainingData
 from sempar.languages.texts import texts_of
+from sempar.nn.language_models.writer import Writer
 from sempar.nn.options import FineTuning
-from sempar.nn.pretrained.writer import Writer
 from sempar.nn.stored import Stored
 from sempar.records import CandidateList
 from sempar.rerank.columns import scored_once

@@ -7,10 +7,10 @@ from sempar.errors import SemparError
 from sempar.languages import Language
 from sempar.languages.texts import Texts, comment_mark
 from sempar.nn.batch import by_length
+from sempar.nn.language_models.loading import Pretrained
+from sempar.nn.language_models.networks import Causal, Conditional, Continuation, EncoderDecoder
+from sempar.nn.language_models.search import beam_search
 from sempar.nn.options import FineTuning
-from sempar.nn.pretrained.loading import Pretrained
-from sempar.nn.pretrained.networks import Causal, Conditional, Continuation, EncoderDecoder
-from sempar.nn.pretrained.search import beam_search
 from sempar.nn.stored import Stored
 from sempar.nn.weights import Curve, untimed
 

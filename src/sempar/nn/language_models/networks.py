@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from sempar.nn.pretrained.loading import Pretrained
+from sempar.nn.language_models.loading import Pretrained
 
 # A processor's matrix products are at full speed by then, and attention grows with the square.
 _TOKENS_AT_ONCE = {"cpu": 256, "cuda": 2048}

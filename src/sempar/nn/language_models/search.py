@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import torch
 
-from sempar.nn.pretrained.networks import Conditional
+from sempar.nn.language_models.networks import Conditional
 
 
 class Hypothesis(NamedTuple):

@@ -1,0 +1,1 @@
+"""Hugging Face language models, which alone answer on torch: loading them as data, scoring and search."""
