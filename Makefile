@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-FLOOR_TESTS ?= tests/cli tests/compatibility tests/experiments tests/data/test_pairs.py tests/nn/test_pretrained.py
+FLOOR_TESTS ?= tests/cli tests/compatibility tests/experiments tests/data/test_pairs.py tests/nn/test_pretrained.py \
+	tests/nn/test_hub.py tests/languages/test_schema.py tests/reading/test_values.py tests/execution/test_answers.py \
+	tests/web/test_openai.py tests/web/test_waiting.py tests/asking/test_endpoint.py
 
 .PHONY: demo test tutorials lint floors
 
@@ -22,8 +24,9 @@ lint: $(VENV)/dev
 	$(BIN)/lint-imports
 
 # The tests that lean most on libraries, with the lowest version of each that pyproject.toml allows.
+# The other environment's pytest plug-ins may not exist in those versions.
 floors: $(VENV)/floors/ready
-	$(VENV)/floors/bin/python -m pytest -q -m "not tutorial" $(FLOOR_TESTS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(VENV)/floors/bin/python -m pytest -q -m "not tutorial" $(FLOOR_TESTS)
 
 # It sees the other environment too, and takes torch and the test tools from there.
 $(VENV)/floors/ready: $(VENV)/dev .ci/floors.py

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -211,6 +212,20 @@ def test_doubt_is_said_in_words(page, visit, toy_model):
     expect(page.locator(".verdict")).to_have_text("Probably wrong")
     ask(page, QUESTION, "( area")
     expect(page.locator(".verdict")).to_have_text("Every candidate fails")
+
+
+def test_a_phone_shows_the_reason_for_doubt_and_many_gaps_add_up(page, visit, toy_model, monkeypatch):
+    parsed, names = toy_model.parse(QUESTION), [f"f{number}" for number in range(1, 11)]
+    features = dict.fromkeys([*names, "doubt_topic"], 1.0)
+    doubted = replace(parsed, candidates=tuple(replace(each, features=features) for each in parsed))
+    terms = [{name: int(name[1:]) * (not place) for name in names} for place in range(len(parsed))]
+    monkeypatch.setattr(toy_model, "parse_all", lambda lists: iter([doubted]))
+    monkeypatch.setattr("sempar.web.explaining.contributions", lambda *_: terms)
+    page.set_viewport_size({"width": 320, "height": 500})
+    visit(toy_model)
+    ask(page, QUESTION)
+    expect(page.locator("#confidence .note", has_text="unlike those that the model")).to_be_in_viewport()
+    expect(page.locator(".gaps .number")).to_have_text([f"+{gap}.00" for gap in (10, 9, 8, 7, 6, 5, 10, 55)])
 
 
 def test_failures_are_marked_and_rows_and_features_are_named(page, visit, sql_model):

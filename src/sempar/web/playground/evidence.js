@@ -2,6 +2,7 @@
 
 import { decimal, element, note, scroller, signed } from "./dom.js";
 
+const GAPS_SHOWN = 6;
 const STRING_OR_WORD = /('[^'\n]*'|"[^"\n]*"|(?:\w|\P{ASCII})+)/u;
 
 // Each string or word in another script stands alone, or one that runs right to left would reorder the code.
@@ -41,6 +42,11 @@ export function gapTable(gaps, total, meanings) {
   const brief = (value) => decimal(value).replace(/\.00$/, "");
   const about = (name, values) =>
     element("small", {}, [meanings[name], values.map(brief).join("\u00a0against\u00a0")].filter(Boolean).join(": "));
-  const rows = [...gaps].sort((a, b) => b[1] - a[1]).map(([name, gap, ...values]) => row(name, gap, about(name, values)));
+  const largest = [...gaps].sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
+  const rest = largest.length > GAPS_SHOWN + 1 ? largest.splice(GAPS_SHOWN) : [];
+  const rows = largest.sort((a, b) => b[1] - a[1]).map(([name, gap, ...values]) => row(name, gap, about(name, values)));
+  const lesser = rest.map(([name, gap]) => `${name}\u00a0${signed(gap)}`).join(", ");
+  const sum = rest.reduce((sum, [, gap]) => sum + gap, 0);
+  if (rest.length) rows.push(row(`${rest.length} smaller ones`, sum, element("small", {}, lesser)));
   return element("table", { class: "gaps" }, element("tbody", {}, rows), element("tfoot", {}, row("in all", total)));
 }
