@@ -104,17 +104,19 @@ def beam_search(
 def _likeliest(
     decoder: Decoder, grid: Grid, totals: np.ndarray, width: int
 ) -> Iterator[tuple[int, int, float]]:
-    """The row, outcome and score of each utterance's best `width` choices or more, the best first."""
+    """The row, outcome and score of each utterance's best `width` choices, the best first."""
+    # Ranking only the best of each column is cheap, and gives a bound that few choices pass.
+    columns, place = grid.table(totals, IMPOSSIBLE).max(1), totals.shape[1] - width
     bounds = np.full(decoder.size, IMPOSSIBLE / 2, totals.dtype)
-    table = grid.table(totals, IMPOSSIBLE).reshape(grid.lines, -1)
-    place = max(0, table.shape[1] - width)
-    bounds[grid.live] = np.maximum(np.partition(table, place, 1)[:, place], IMPOSSIBLE / 2)
+    if place >= 0:
+        bounds[grid.live] = np.maximum(np.sort(columns)[:, place], IMPOSSIBLE / 2)
     cells = np.flatnonzero(totals >= bounds.take(grid.owner)[:, None])
-    scores = totals.take(cells)
+    owners = grid.owner.take(cells // totals.shape[1])  # ascending
+    ranks = np.arange(len(cells)) - owners.searchsorted(owners)
+    cells = cells.take(np.lexsort((-totals.take(cells), owners)))[ranks < width]
     rows, choices = np.divmod(cells, totals.shape[1])
-    order = np.lexsort((-scores, grid.owner.take(rows)))
-    columns = rows, decoder.outcomes(rows, choices), scores
-    return zip(*(column.take(order).tolist() for column in columns), strict=True)
+    outcomes = decoder.outcomes(rows, choices)
+    return zip(rows.tolist(), outcomes.tolist(), totals.take(cells).tolist(), strict=True)
 
 
 def _outcomes(path: Any) -> list[int]:
