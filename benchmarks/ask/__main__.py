@@ -94,7 +94,8 @@ def fit() -> dict:
     data = Spider()
     unrun = measured(data.pooled, context_of(get_language("sql"), None), data.metric)
     by_programs = fit_odds(unrun, sample_weights(), COUNTS)
-    fitted = data.fitted(data.data, sample_weights()).model_copy(update={"by_programs": by_programs})
+    others = {"by_programs": by_programs, "by_runs": BuiltIn.packaged().by_runs}
+    fitted = data.fitted(data.data, sample_weights()).model_copy(update=others)
     built_in.FILE.write_text(fitted.model_dump_json(indent=2) + "\n")
     return fitted.model_dump()
 

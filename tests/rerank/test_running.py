@@ -8,7 +8,6 @@ import pytest
 
 import sempar
 from sempar.execution.python.bubblewrap import Worker
-from tests.cli.test_commands import run  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 

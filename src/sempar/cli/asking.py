@@ -27,6 +27,7 @@ Sure = Annotated[
     ),
 ]
 NoValues = Annotated[bool, Option("--no-values", help="Send none of the database's values.")]
+WriteTests = Annotated[bool, Option("--write-tests", help="Have the LLM write tests too, for --run-python.")]
 Temperature = Annotated[float | None, Option(help="How much the samples vary.  [default: 0.8]")]
 MaxTokens = Annotated[int | None, Option(help="The most tokens in a reply.")]
 Timeout = Annotated[float | None, Option(help="Seconds to wait for a reply.  [default: 120]")]
@@ -63,6 +64,8 @@ def ask(
     threshold: options.Threshold = None,
     sure: Sure = None,
     no_values: NoValues = False,
+    run_python: options.RunPython = False,
+    write_tests: WriteTests = False,
     show_prompt: Annotated[bool, Option("--show-prompt", help="Print the prompt, and send nothing.")] = False,
     temperature: Temperature = None,
     max_tokens: MaxTokens = None,
@@ -106,6 +109,8 @@ def ask(
         n=n,
         threshold=threshold,
         sure=sure,
+        run_python=run_python,
+        write_tests=write_tests,
         temperature=temperature,
         max_tokens=max_tokens,
         timeout=timeout,
@@ -133,13 +138,12 @@ def ask(
 
 
 def _show(listed: CandidateList, asker: "Asker") -> None:
-    from sempar.cli.display import plain, show_answers, show_result
-    from sempar.model.agreement import distinct_answers
+    from sempar.cli.display import plain, show_answers, show_failures, show_result
 
     if not listed.candidates:
         print(f"no answer: {plain(listed.extra['error'])}")
         return
-    answers = distinct_answers(listed, asker.context)
+    answers = asker.answers(listed)
     if listed.abstain:
         print(f"no answer: the confidence, {listed.confidence:.3f}, is below --threshold {asker.threshold:g}")
         show_answers(answers)
@@ -148,9 +152,12 @@ def _show(listed: CandidateList, asker: "Asker") -> None:
     if answers[0].result:
         print()
         show_result(answers[0].result)
+    elif (run := answers[0].run) and (run.fault or run.passed):
+        print()
+        show_failures(answers[0])
     basis = f"{len(answers[0].places)} of {len(listed)} candidates agree"
     if answers[0].fails:
-        basis = "it fails" if answers[0].result else "it is not valid"
+        basis = "it fails" if answers[0].result or answers[0].run else "it is not valid"
     elif listed.extra["source"] == "parser" or "llm_error" in listed.extra:
         basis = "the model's own answer"
     print(f"\nconfidence: {listed.confidence:.0%} ({basis})")

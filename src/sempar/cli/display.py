@@ -100,8 +100,17 @@ def show_answers(answers: "Sequence[Answer]") -> None:
         print(f"\n[{number}] {votes} vote{'s' * (votes > 1)}\n{plain(answer.program)}")
         if answer.result:
             show_result(answer.result, _ROWS_COMPARED)
+        elif answer.run:
+            show_failures(answer)
         elif answer.fails:
             print("it is not valid")
+
+
+def show_failures(answer: "Answer") -> None:
+    if answer.run and answer.run.passed and not answer.fails:
+        print(f"it passes {sum(answer.run.passed)} of {len(answer.run.passed)} examples and tests")
+    for failure in answer.failures[:_ROWS_COMPARED]:
+        print(plain(f"  {failure}"))
 
 
 def show_evaluation(figures: Evaluation, title: str) -> None:

@@ -32,6 +32,7 @@ def serve(
     ] = False,
     timeout: Annotated[float, Option(min=0.1, max=86_400, help="The seconds that a request may wait.")] = 60,
     run_python: options.RunPython = False,
+    write_tests: asking.WriteTests = False,
     endpoint: asking.Endpoint = None,
     llm: asking.Llm = None,
     language: options.Language = None,
@@ -63,6 +64,7 @@ def serve(
         "retries": retries,
         "concurrency": concurrency,
         "cache": cache,
+        "write_tests": write_tests or None,
     }
     asks = no_values or any(value is not None for value in for_llm.values())
     if not (model or asks):
@@ -91,7 +93,7 @@ def serve(
                 "database": database,
                 "schema": schema,
                 "threshold": threshold,
-                "run_python": run_python or None,
+                "run_python": run_python,
             }
             asker = asking.asker_of(no_values, model=model, timeout=min(timeout, 3600), **shared, **for_llm)
             log.info("note: callers' questions may go to %s, at your cost", asker.llm.connected().address)

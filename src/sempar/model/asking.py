@@ -18,10 +18,10 @@ from sempar.generators.llm.sampling import Usage
 from sempar.generators.pool import utterance_fault
 from sempar.languages import SchemaSource
 from sempar.languages.detection import choose_language, implied_language
-from sempar.model.agreement import distinct_answers
+from sempar.model.agreement import Answer, distinct_answers
 from sempar.model.answers import answered
 from sempar.model.built_in import BuiltIn
-from sempar.model.inputs import Pairs, check_database, context_of, dataset_of
+from sempar.model.inputs import Pairs, check_database, context_of, dataset_of, sandbox_for
 from sempar.model.model import Model, load
 from sempar.model.recipe import PARSER
 from sempar.model.tally import Tally
@@ -35,7 +35,7 @@ Question = str | CandidateList | Mapping[str, Any]
 _SURE = 0.9
 _PARSER_CANDIDATES = 3
 _AHEAD = 4  # questions in hand for each request that may run, so that one slow reply holds up few others
-_OUTCOMES = ("answer", "columns", "error", "llm_error", "alternatives", "source", "usage")
+_OUTCOMES = ("answer", "columns", "error", "llm_error", "alternatives", "source", "usage", "tests_written")
 
 
 class Asker:
@@ -58,6 +58,8 @@ class Asker:
         model: Model | str | Path | None = None,
         threshold: float | None = None,
         sure: float | None = None,
+        run_python: bool = False,
+        write_tests: bool = False,
         **options: Any,
     ) -> None:
         try:
@@ -73,17 +75,19 @@ class Asker:
             if not (language or dataset.train):
                 raise SemparError("say what the LLM should write, with --database, --schema or --language")
             chosen = choose_language(language, [pair.program for pair in dataset.train], schema)
-            model = self.built_in.model(context_of(chosen, database))
+            model = self.built_in.model(context_of(chosen, database), sandbox_for(chosen, run_python))
         elif not isinstance(model, Model):
-            model = load(model, database=database, schema=schema)
-        elif database or schema:
-            raise SemparError("a loaded model has its own database and schema: give these to `load`")
+            model = load(model, database=database, schema=schema, run_python=run_python)
+        elif database or schema or (run_python and not model.sandbox):
+            raise SemparError("a loaded model has its own database, schema and sandbox: give these to `load`")
+        if write_tests and not model.sandbox:
+            raise SemparError("--write-tests needs --run-python, or the tests could not be run")
         if language and language.lower().rpartition(".")[2] != model.metadata.language:
             raise SemparError(f"the model is for {model.metadata.language}, not {language}")
-        self.model, self.context = model, model.context
+        self.model, self.context, self.write_tests = model, model.context, write_tests
         # A parser's weights trust its own scores and words, which is wrong just where it is unsure.
-        self.picker = self.built_in.model(model.context) if model.pool.parses else model
-        self.llm = Llm(self.context, self.options, dataset.train)
+        self.picker = self.built_in.model(model.context, model.sandbox) if model.pool.parses else model
+        self.llm = Llm(self.context, self.options, dataset.train, model.sandbox)
         self.tally = Tally()
 
     def ask(self, question: Question) -> CandidateList:
@@ -141,7 +145,10 @@ class Asker:
             log.warning("the parser's unsure answer stands, since the LLM gave none: %s", error)
             return _having(listed, llm_error=str(error), usage=asdict(usage))
         own = (Candidate(each.program, proposed_by=(PARSER,)) for each in listed[:_PARSER_CANDIDATES])
-        return _having(replace(listed, candidates=(*samples, *own)), usage=asdict(usage))
+        listed = replace(listed, candidates=(*samples, *own))
+        if self.write_tests and (written := self.llm.write_tests(listed, usage)):
+            listed = _having(listed, tests=[*listed.tests, *written], tests_written=len(written))
+        return _having(listed, usage=asdict(usage))
 
     def picked(self, listed: CandidateList, threshold: float | None = None) -> CandidateList:
         """The third: ranked, and with an answer or, below the threshold, with the `alternatives`."""
@@ -153,8 +160,7 @@ class Asker:
         listed = replace(listed, confidence=confidence, abstain=abstain)
         self.tally.add(listed)
         if abstain:
-            answers = distinct_answers(listed, self.context)
-            return _having(listed, alternatives=[answer.record() for answer in answers])
+            return _having(listed, alternatives=[answer.record() for answer in self.answers(listed)])
         return answered(listed, self.context.executor)
 
     def ranked(self, listed: CandidateList) -> CandidateList:
@@ -162,8 +168,11 @@ class Asker:
         ranked = next(self.picker.rank_all([listed]))
         if ranked.confidence is not None:
             return ranked
-        answers = distinct_answers(ranked, self.context)
-        return replace(ranked, confidence=self.built_in.confidence(ranked, answers))
+        return replace(ranked, confidence=self.built_in.confidence(ranked, self.answers(ranked)))
+
+    def answers(self, ranked: CandidateList) -> list[Answer]:
+        """Its distinct answers, best first."""
+        return distinct_answers(ranked, self.context, self.model.sandbox)
 
     def ranker_of(self, listed: CandidateList) -> Model:
         """Whose weights a picked list has."""
@@ -176,7 +185,7 @@ class Asker:
         if len(samples) == len(listed):
             return ranked
         alone = self.ranked(replace(listed, candidates=samples))
-        agreeing = distinct_answers(ranked, self.context)[0].places
+        agreeing = self.answers(ranked)[0].places
         if alone[0].program not in (ranked[place].program for place in agreeing):
             return ranked
         trust, together, apart = (each.confidence or 0.0 for each in (listed, ranked, alone))
@@ -204,6 +213,8 @@ def _list_of(question: Question) -> CandidateList:
     if not isinstance(question, CandidateList):
         question = from_record({**question, "candidates": []}, "question")
     extra = {key: value for key, value in question.extra.items() if key not in _OUTCOMES}
+    if type(written := question.extra.get("tests_written")) is int and written > 0:
+        extra["tests"] = list(question.tests[:-written])
     return replace(question, candidates=(), confidence=None, abstain=None, extra=extra)
 
 

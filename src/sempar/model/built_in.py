@@ -1,6 +1,7 @@
 """The weights and the confidence for an LLM's samples, where nothing was tuned.
 
 `python -m benchmarks.ask fit` writes them to `built_in.json`, from two LLMs' samples for Spider.
+`python -m benchmarks.humaneval fit` writes the confidence for Python that is run.
 """
 
 import math
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Self
 
 from sempar.component import Context
+from sempar.execution.python import Sandbox
 from sempar.generators.generator import GeneratorOptions
 from sempar.model.agreement import Answer
 from sempar.model.folder import Metadata
@@ -45,6 +47,7 @@ class BuiltIn(Settings):
     weights: Mapping[str, float]
     by_answers: Odds
     by_programs: Odds
+    by_runs: Odds = Odds()
 
     @classmethod
     @cache
@@ -58,7 +61,7 @@ class BuiltIn(Settings):
         """For tuning on samples. It overrides each of the default recipe's weights, which suit a beam."""
         return dict.fromkeys(default_weights(), 0.0) | self.weights_for(context)
 
-    def model(self, context: Context) -> Model:
+    def model(self, context: Context, sandbox: Sandbox | None = None) -> Model:
         """It has no calibration of its own: see `confidence`."""
         weights = self.weights_for(context)
         named = (name for name in FEATURES if any(f"{each}_".startswith(f"{name}_") for each in weights))
@@ -68,15 +71,16 @@ class BuiltIn(Settings):
             **Metadata.describe(context.language),
             metric=default_metric(context),
             seed=0,
-            recipe=recipe.suited_to(context),
+            recipe=recipe.suited_to(context, sandbox is not None),
             ranking=Ranking(weights=weights),
         )
-        return Model.restore(metadata, context, {})
+        return Model.restore(metadata, context, {}, sandbox)
 
     def confidence(self, ranked: CandidateList, answers: Sequence[Answer]) -> float:
         if not answers or answers[0].fails:
             return 0.0
-        odds = self.by_answers if answers[0].result else self.by_programs
+        unrun = self.by_answers if answers[0].result else self.by_programs
+        odds = self.by_runs if answers[0].run else unrun
         return odds.probability(evidence(ranked[0], answers))
 
 
@@ -99,8 +103,11 @@ def evidence(best: Candidate, answers: Sequence[Answer]) -> dict[str, float]:
     """
     top, *others = answers
     scale = min(1, _LONGEST_FITTED / sum(len(each.places) for each in answers))
+    passed = top.run.passed if top.run else []
     return {
         **best.features,
+        "passed": sum(passed) / max(len(passed), 1),
+        "failed": passed.count(False) / max(len(passed), 1),
         "agreeing": math.log(scale * len(top.places)),
         "differing": math.log1p(scale * sum(len(each.places) for each in others if not each.fails)),
         "failing": math.log1p(scale * sum(len(each.places) for each in others if each.fails)),

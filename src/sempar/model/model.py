@@ -268,7 +268,7 @@ def load(
     if metadata.recipe.running and not run_python:
         log.warning("%s was tuned with --run-python. Without it, its picks and confidence are worse", folder)
     elif run_python and not metadata.recipe.running:
-        log.warning("%s was made without --run-python, so running changes no pick: `tune` with it", folder)
+        log.warning("%s was made without --run-python, so its own weights ignore what running shows", folder)
     try:
         model = Model.restore(metadata, context, parts, sandbox)
     except (LookupError, RuntimeError, TypeError, ValueError, AttributeError) as error:

@@ -62,7 +62,8 @@ class Sandbox:
         from loky import cpu_count
 
         self.limits = limits
-        self._threads, self._own = ThreadPoolExecutor(cpu_count(), "sandbox"), threading.local()
+        # In this order, the workers are asked to leave before their threads end, which would kill them.
+        self._own, self._threads = threading.local(), ThreadPoolExecutor(cpu_count(), "sandbox")
         trial = self._threads.submit(self._ask, "", [("6 * 7", 5.0)], 5.0).result()
         if not trial or trial[0] != [[None, None], [None, "42"]]:
             raise no_sandbox("a program that does nothing fails in it, perhaps for want of seccomp")

@@ -28,6 +28,9 @@ class Failure(NamedTuple):
     test: str
     why: str
 
+    def __str__(self) -> str:
+        return f"{self.test or 'it does not load'}: {self.why}"
+
 
 class Run(NamedTuple):
     """One candidate's: why it did not load, why it failed each example and test, and what each input gave."""
@@ -37,15 +40,30 @@ class Run(NamedTuple):
     tests: list[str | None]
     outputs: list[Outcome]
 
+    @property
+    def passed(self) -> list[bool]:
+        return [fault is None for fault in (*self.examples, *self.tests)]
+
+    def agrees_with(self, other: "Run") -> bool:
+        """An input that either refuses is not compared, since it may be one that the prompt rules out."""
+        pairs = zip(self.outputs, other.outputs, strict=True)
+        same = {own.value == its.value for own, its in pairs if own.value and its.value}
+        return same == {True} and self.passed == other.passed
+
 
 @dataclass(frozen=True)
 class Suite:
-    """`tests` counts how often each was given. `programs` has what is run for each candidate's text."""
+    """`tests` counts how often each was given. `programs` has what is run for each candidate's text.
+
+    `name` and `parameters` are those of the function that is asked for. The name is empty if there is none.
+    """
 
     examples: Sequence[Example]
     tests: Counter[str]
     inputs: Sequence[str]
     programs: dict[str, str]
+    name: str
+    parameters: Sequence[str]
 
     @staticmethod
     def of(listed: CandidateList) -> "Suite":
@@ -97,7 +115,7 @@ def _suite(utterance: str, tests: tuple[str, ...], texts: tuple[str, ...]) -> Su
     if not _mentions(prompt, name):  # Then no candidate is wrong for having chosen another name.
         for text, own in functions.items():
             programs[text] += f"\n{name} = {_outermost(own)}" if own and name not in own else ""
-    return Suite(examples, counts, list(map(str, inputs)), programs)
+    return Suite(examples, counts, list(map(str, inputs)), programs, name, list(map(ast.unparse, parameters)))
 
 
 _Functions = dict[str, ast.FunctionDef]

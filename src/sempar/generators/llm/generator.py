@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from sempar.component import Context
 from sempar.errors import EndpointError, ProgramError, SemparError
+from sempar.execution.python import Sandbox, Suite
 from sempar.generators.generator import Generator, Proposals
 from sempar.generators.llm.background import in_background
 from sempar.generators.llm.options import LlmOptions
 from sempar.generators.llm.prompt import Prompter
 from sempar.generators.llm.sampling import Sampler, Usage
+from sempar.generators.llm.writing_tests import asking_for_tests, tests_in
 from sempar.progress import log
-from sempar.records import Candidate, Example, Request
+from sempar.records import Candidate, CandidateList, Example, Request
 
 NAME = "llm"
 
@@ -20,8 +22,15 @@ NAME = "llm"
 class Llm(Generator):
     Options = LlmOptions
 
-    def __init__(self, context: Context, options: LlmOptions, pairs: Sequence[Example] = ()) -> None:
+    def __init__(
+        self,
+        context: Context,
+        options: LlmOptions,
+        pairs: Sequence[Example] = (),
+        sandbox: Sandbox | None = None,
+    ) -> None:
         super().__init__(context, options)
+        self.sandbox = sandbox
         self.prompter = Prompter(context, pairs, options.values)
         self._sampler = Sampler(options) if options.endpoint and options.llm else None
 
@@ -41,9 +50,9 @@ class Llm(Generator):
         language, asked = self.context.language, self.prompter.asking(request)
         samples = self.connected().sample(asked, n, language, usage)
         programs = Counter(sample.program for sample in samples)
-        if all(self._fault(program, request) for program in programs):
+        if all((faults := self._faults(samples, request)).values()):
             ((program, _),) = programs.most_common(1)
-            again = self.prompter.repairing(asked, program, self._fault(program, request) or "")
+            again = self.prompter.repairing(asked, program, faults[program] or "")
             try:
                 mended = self.connected().sample(again, n, language, usage)
                 samples += [replace(each, extra={**each.extra, "repaired": True}) for each in mended]
@@ -51,6 +60,31 @@ class Llm(Generator):
                 log.warning("no sample runs, and asking for a repair failed: %s", error)
         samples.sort(key=lambda sample: -sample.features.get("code_logprob", 0))
         return [replace(sample, proposed_by=(NAME,)) for sample in samples]
+
+    def write_tests(self, listed: CandidateList, usage: Usage) -> list[str]:
+        """For the function that the samples define. Those that several replies give are kept, as votes."""
+        suite = Suite.of(listed)
+        if not suite.name:
+            log.warning("no tests were asked for, since the samples define no function")
+            return []
+        asked = asking_for_tests(listed.utterance, f"{suite.name}({', '.join(suite.parameters)})")
+        try:
+            replies = self.connected().sample(asked, self.options.n, self.context.language, usage)
+        except EndpointError as error:
+            log.warning("the pick is made without the LLM's tests, since asking for them failed: %s", error)
+            return []
+        if not (tests := [test for reply in replies for test in tests_in(reply.program, suite.name)]):
+            log.warning("the LLM's replies hold no test of %s", suite.name)
+        return tests
+
+    def _faults(self, samples: Sequence[Candidate], request: Request) -> dict[str, str | None]:
+        """In a sandbox, a program must also pass the question's own examples and tests."""
+        listed = CandidateList(request.utterance, tuple(samples), extra={"tests": request.tests})
+        if not self.sandbox:
+            return {program: self._fault(program, request) for program in dict.fromkeys(listed.programs)}
+        suite = Suite.of(listed)
+        runs = zip(listed.programs, suite.run(self.sandbox, listed.programs), strict=True)
+        return {program: next(map(str, suite.failures(run)), None) for program, run in runs}
 
     def _fault(self, program: str, request: Request) -> str | None:
         language, executor = self.context.language, self.context.executor

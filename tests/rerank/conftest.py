@@ -1,0 +1,1 @@
+from tests.cli.test_commands import run  # noqa: F401
