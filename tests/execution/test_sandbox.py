@@ -170,10 +170,13 @@ def test_each_program_runs_once_even_across_sandboxes(sandbox, asked):
     assert sandbox.run(["x = 'once'"], [Step("x * 2")])[0][1].value == "'onceonce'"
 
 
-def test_a_missing_package_is_looked_for_again(sandbox, asked):
-    for each in (sandbox, Sandbox(sandbox.limits)):
-        each.run(["import not_installed_yet"], [])
-    assert asked.count("import not_installed_yet") == 2
+def test_a_missing_package_is_looked_for_again_once_any_is_installed(sandbox, asked, tmp_path, monkeypatch):
+    monkeypatch.setattr("site.getsitepackages", lambda: [str(tmp_path)])
+    for _ in range(2):
+        assert Sandbox(sandbox.limits).run(["import installed_later"], [])[0][0].error
+    assert asked.count("import installed_later") == 1
+    (tmp_path / "installed_later.py").touch()
+    assert not Sandbox(sandbox.limits).run(["import installed_later"], [])[0][0].error
 
 
 def test_a_damaged_cache_is_only_a_warning(sandbox, tmp_path, monkeypatch, caplog):

@@ -62,7 +62,8 @@ def test_printing_the_expected_value_is_no_pass(sandbox):
     [
         "assert twice(1) == 2",
         "  twice(1) == 2",
-        "assert twice(1) == 2\nimport not_installed",
+        "assert twice(1) == 2\nimport not_installed\napp = not_installed.App()",
+        "assert twice(0) == 0\nimport math\ndef test_it():\n    assert twice(math.pi) > 6",
         "def test_it():\n    assert twice(1) == 2",
         "class TestIt:\n    def test_it(self):\n        assert twice(1) == 2",
         "import unittest\nclass It(unittest.TestCase):\n    def test_it(self): self.assertEqual(twice(1), 2)",

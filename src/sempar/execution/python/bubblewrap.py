@@ -70,6 +70,11 @@ class Worker:
         return self._process.stdout.readline()
 
 
+def packages_changed() -> int:
+    """When a package was last installed or removed."""
+    return max((each.stat().st_mtime_ns for each in map(Path, _packages()) if each.exists()), default=0)
+
+
 def _packages() -> list[str]:
     return [site.getusersitepackages()] * bool(site.ENABLE_USER_SITE) + site.getsitepackages()
 

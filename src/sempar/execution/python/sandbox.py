@@ -13,7 +13,7 @@ from cachetools import LRUCache
 from pydantic import Field, ValidationError
 
 from sempar.errors import SemparError
-from sempar.execution.python.bubblewrap import Worker, no_sandbox
+from sempar.execution.python.bubblewrap import Worker, no_sandbox, packages_changed
 from sempar.execution.python.cache import Cache
 from sempar.settings import Settings
 
@@ -67,7 +67,7 @@ class Sandbox:
         trial = self._threads.submit(self._ask, "", [("6 * 7", 5.0)], 5.0).result()
         if not trial or trial[0] != [[None, None], [None, "42"]]:
             raise no_sandbox("a program that does nothing fails in it, perhaps for want of seccomp")
-        self._cache = Cache()
+        self._cache, self._packages = Cache(), str(packages_changed()).encode()
         self._recent, self._lock = LRUCache[bytes, list[Outcome]](_REMEMBERED), threading.Lock()
 
     def run(self, programs: Sequence[str], steps: Sequence[Step]) -> list[list[Outcome]]:
@@ -85,16 +85,17 @@ class Sandbox:
         return [runs[text] for text in programs]
 
     def _run(self, program: str, steps: list[tuple[str, float]], key: bytes) -> list[Any]:
-        """What may go otherwise next time is not kept on disk."""
-        if kept := self._cache.get(key):
+        """A failed import is kept only until a package is installed, and a stop for waiting not at all."""
+        if kept := self._cache.get(key) or self._cache.get(key + self._packages):
             return kept
         if len(program) > MAX_CHARACTERS:
             return [(f"it is over the limit of {MAX_CHARACTERS:,} characters", None)]
         if not (reply := self._ask(program, steps, self.limits.seconds)):
             return [("the sandbox ended while it ran", None)]
         outcomes, waited, _ = reply
-        if not waited and not any(error and error.startswith(_MISSING_PACKAGE) for error, _ in outcomes):
-            self._cache.put(key, outcomes)
+        if not waited:
+            misses = any(error and error.startswith(_MISSING_PACKAGE) for error, _ in outcomes)
+            self._cache.put(key + self._packages if misses else key, outcomes)
         return outcomes
 
     def _ask(self, *request: object) -> Any:

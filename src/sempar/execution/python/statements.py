@@ -65,12 +65,20 @@ def runnable(test: str) -> str:
     match statements := parsed(test):
         case [ast.Expr(ast.Compare())]:
             return f"assert {test}"
-    # A sample of tests often runs on into the head of another file.
-    asserts = any(isinstance(each, ast.Assert) for each in statements)
-    while asserts and isinstance(statements[-1], ast.Import | ast.ImportFrom):
-        statements.pop()
-        test = "\n".join(test.split("\n")[: statements[-1].end_lineno])
     return "\n".join([test, *_missing_calls(statements)])
+
+
+def trimmed(test: str) -> str:
+    """A sampled `assert` often runs on into another file, which starts with imports and asserts nothing."""
+    kept, lines = test, test.split("\n")
+    for each in reversed(parsed(test)):
+        if isinstance(each, ast.Assert):
+            return kept
+        if "assert" in "".join(lines[each.lineno - 1 : each.end_lineno]):
+            break
+        if isinstance(each, ast.Import | ast.ImportFrom) and not each.col_offset:
+            kept = "\n".join(lines[: each.lineno - 1])
+    return test
 
 
 def _missing_calls(statements: list[ast.stmt]) -> Iterator[str]:

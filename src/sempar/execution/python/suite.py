@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sempar.execution.python.examples import Example, calls_in, examples_in
 from sempar.execution.python.inputs import made_up
 from sempar.execution.python.sandbox import Outcome, Sandbox, Step
-from sempar.execution.python.statements import completed, parsed, runnable
+from sempar.execution.python.statements import completed, parsed, runnable, trimmed
 from sempar.records import CandidateList
 
 MAX_TESTS = 1_000  # distinct ones, and as many examples. The rest are not run.
@@ -73,7 +73,7 @@ class Suite:
     def run(self, sandbox: Sandbox, programs: Sequence[str]) -> list[Run]:
         steps = [
             *(Step(example.source) for example in self.examples),
-            *(Step(runnable(test)) for test in self.tests),
+            *(Step(runnable(trimmed(test))) for test in self.tests),
             *(Step(call, _INPUT_SHARE) for call in self.inputs),
         ]
         return [self._judged(each) for each in sandbox.run([self.programs[p] for p in programs], steps)]

@@ -36,7 +36,7 @@ _RETRIES, _RETRY_SHARE = 4, 0.1
 _POLL_SECONDS, _ASLEEP_SECONDS, _SLOWDOWN = 0.01, 2.0, 20
 _FILE_BYTES, _OPEN_FILES, _THREADS = 16 * 2**20, 64, 64
 _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 22, 2
-_IMPORT = re.compile(r"^[ \t]*((?:import|from) [\w., *]+)(?:#.*)?$", re.MULTILINE)
+_IMPORT = re.compile(r"^([ \t]*(?:import|from) [\w., *]+)(?:#.*)?$", re.MULTILINE)
 _prctl = ctypes.CDLL(None).prctl
 
 Outcome = tuple[str | None, str | None]  # the error, and the value
@@ -97,6 +97,16 @@ def confine(calls: bytes, memory: int) -> None:
         raise OSError("the kernel refused the filter of system calls")
 
 
+def import_ahead(lines: list[str]) -> None:
+    """It stops where the program itself would, since the packages after that may be slow to load."""
+    for line in lines:
+        try:
+            exec(line.strip(), {})
+        except BaseException as error:
+            if isinstance(error, ImportError) and not line[0].isspace():
+                return
+
+
 def perform(program: str, steps: list[Step], imports: list[str], report: int, mark: str) -> None:
     """In the child: reports a line for the imports, one for the program, and one for each step."""
     # These are bound first, since a program may replace what modules hold.
@@ -136,18 +146,16 @@ def perform(program: str, steps: list[Step], imports: list[str], report: int, ma
     def send(outcome: Outcome) -> None:
         write(report, f"\n{mark}{dumps(outcome)}\n".encode())
 
-    for line in imports:
-        with suppress(BaseException):
-            execute(line, {})
+    try:
+        whole = Step(compile(program, "<candidate>", "exec"), None)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        whole = Step(None, None, described(error))
+    import_ahead(imports if whole.body else [])
     send((None, None))
     random.seed(0)
     sys.modules["candidate"] = module = types.ModuleType("candidate")
     names = vars(module)
-    try:
-        loaded = attempt(Step(compile(program, "<candidate>", "exec"), None))
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        loaded = described(error), None
-    send(loaded)
+    send(loaded := attempt(whole))
     own = {name: value for name, value in names.items() if isinstance(value, types.FunctionType | type)}
     for step in () if loaded[0] else steps:
         names.update(own, __watch__=watch)  # A model-written test may define the function anew.
@@ -201,7 +209,8 @@ def run_once(
 ) -> tuple[list[Outcome], Stop]:
     """Imports have a limit of their own, since a large package takes longer than any test should."""
     ready = [compiled(source) for source, _ in steps]
-    imports = _IMPORT.findall("\n".join([program, *(source for source, _ in steps if "import" in source)]))
+    valid = (source for (source, _), step in zip(steps, ready, strict=True) if step.body and "import" in source)
+    imports = _IMPORT.findall("\n".join([program, *valid]))
     report, output, mark = os.memfd_create("report"), os.memfd_create("output"), os.urandom(8).hex()
     if not (child := os.fork()):
         try:
