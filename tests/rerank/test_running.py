@@ -55,8 +55,8 @@ def test_agreement_is_codets_score(model):
         groups[tuple(names["largest"](xs) == y for xs, y in cases)].append(place)
     scores = {n: sum(passed) * math.sqrt(len(own)) for passed, own in groups.items() for n in own}
     for candidate in ranked:
-        scale = len(cases) * math.sqrt(len(programs))
-        assert scale * candidate.features["tests_agreement"] == pytest.approx(scores[candidate.index])
+        expected = scores[candidate.index] / max(scores.values())
+        assert candidate.features["tests_agreement"] == pytest.approx(expected)
 
 
 def test_failures_name_the_test_and_the_cause(model):

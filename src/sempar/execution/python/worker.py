@@ -209,7 +209,9 @@ def run_once(
 ) -> tuple[list[Outcome], Stop]:
     """Imports have a limit of their own, since a large package takes longer than any test should."""
     ready = [compiled(source) for source, _ in steps]
-    valid = (source for (source, _), step in zip(steps, ready, strict=True) if step.body and "import" in source)
+    valid = (
+        source for (source, _), step in zip(steps, ready, strict=True) if step.body and "import" in source
+    )
     imports = _IMPORT.findall("\n".join([program, *valid]))
     report, output, mark = os.memfd_create("report"), os.memfd_create("output"), os.urandom(8).hex()
     if not (child := os.fork()):

@@ -44,7 +44,7 @@ class Tests(Running):
     """The record's tests, which may be wrong.
 
     `agreement` is CodeT's score (Chen et al. 2022): the tests passed, times the root of the number of
-    candidates that pass just those. Both are shares here, so that lists of any size are alike.
+    candidates that pass just those. It is divided by the list's best, so that lists of any size are alike.
     """
 
     def columns(self, suite: Suite, runs: Sequence[Run]) -> dict[str, np.ndarray]:
@@ -52,8 +52,12 @@ class Tests(Running):
             return {}
         passed, counts = _passed([run.tests for run in runs]), np.array([*suite.tests.values()])
         share = passed @ counts / counts.sum()
-        alike = _shares(row.tobytes() for row in passed)
-        return {"tests_passed": share, "tests_all": passed.prod(1), "tests_agreement": share * np.sqrt(alike)}
+        score = share * np.sqrt(_shares(row.tobytes() for row in passed))
+        return {
+            "tests_passed": share,
+            "tests_all": passed.prod(1),
+            "tests_agreement": score / (score.max() or 1),
+        }
 
 
 class Outputs(Running):
