@@ -1,7 +1,7 @@
 """A schema for the values of the training pairs.
 
-All that stands under one key has one definition, wherever the key is. So an argument of one tool may go with
-another, and what nests in the pairs may nest deeper.
+All that stands under one key has one definition, wherever the key is. So what nests in the pairs may nest
+deeper. A tool that many pairs show takes only the arguments that it has there; a rare one takes any tool's.
 """
 
 from collections import Counter, defaultdict
@@ -16,6 +16,7 @@ _ROOT, _ANY_KEY = "root", "*"
 _SCALARS = {str: "string", int: "number", float: "number", bool: "boolean", type(None): "null"}
 _SURE = 5
 """A key that this many objects have, with no exception, is required."""
+_WELL_SHOWN = 20
 
 
 class Seen(NamedTuple):
@@ -91,8 +92,27 @@ def _objects(seen: Sequence[Seen], names: dict[str, Schema]) -> list[Schema]:
     schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
     if (tag := next((key for key in required if _is_tag(key, seen)), None)) is None:
         return [schema]
-    kinds = dict.fromkeys(value[tag] for value, _ in seen)
-    return [{**schema, "properties": {**properties, tag: {"const": kind}}} for kind in kinds]
+    kinds = defaultdict(list)
+    for value, _ in seen:
+        kinds[value[tag]].append(value)
+    return [
+        {**schema, "properties": {**_narrowed(properties, own, names), tag: {"const": kind}}}
+        for kind, own in kinds.items()
+    ]
+
+
+def _narrowed(properties: Schema, objects: Sequence[dict[str, Any]], names: dict[str, Schema]) -> Schema:
+    """With only the keys that the objects of one kind have, and that the objects within them have."""
+    if len(objects) < _WELL_SHOWN:
+        return properties
+    narrowed = {}
+    for key, schema in properties.items():
+        if values := [each[key] for each in objects if key in each]:
+            narrowed[key] = schema
+            if all(isinstance(value, dict) for value in values) and f".{key}{_ANY_KEY}" not in names:
+                inner = {name: names[f".{name}"] for value in values for name in value}
+                narrowed[key] = {"type": "object", "properties": inner, "additionalProperties": False}
+    return narrowed
 
 
 def _is_tag(key: str, seen: Sequence[Seen]) -> bool:

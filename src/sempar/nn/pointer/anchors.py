@@ -30,6 +30,7 @@ from sempar.reading.stems import stems
 _LONGEST_NAME = 4  # words
 # A type is closed if its values recur so much, and so few occur once, that a new one is unlikely.
 _MIN_CLOSED, _MIN_USES, _MAX_NEW_SHARE = 10, 3, 0.1
+_MAX_TYPED = 5
 
 
 class Anchored(str):
@@ -147,12 +148,17 @@ class Anchoring:
         slotted = {
             role for role, own in values.items() if any(self.language.is_slot(each[0]) for each in own)
         }
+        reworded = {role for (role, _), count in respelt.items() if count}
         # A value seen once stays a copy, which is how the parser learns to spell one that it has never seen.
         for (role, token), count in respelt.items():
             if count > 1 and role not in slotted:
                 closed[role].add(token)
         for role, counts in values.items():
-            if _is_closed(counts) and role not in slotted:
+            # Where every value was typed as it stands, only a few short ones are a set, such as units.
+            is_free = not (closed.get(role) or role in reworded) and (
+                len(counts) > _MAX_TYPED or any(" " in " ".join(own) for own in counts)
+            )
+            if _is_closed(counts) and not is_free and role not in slotted:
                 tokens = (own[0] for own in counts if len(own) == 1)
                 closed[role].update(t for t in tokens if not (role in self.conversions and t[-1:].isdigit()))
         return {role: sorted(t for t in own if not self.language.is_slot(t)) for role, own in closed.items()}
