@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from sempar.settings import Settings
 _MAX_PAIRS = 5000
 _NEIGHBOURS = 3
 _UNUSUAL = 0.02  # the share of the pairs that would be doubted by half or more
-_SOFTNESS = 0.025
+_SOFTNESS = 0.2  # of the step from trust to doubt, as a share of the spread of nearness among the pairs
+_CLEAR = 4  # so many times the softness above the threshold leaves no doubt worth a second look
 _NEGATION_DOUBT = 0.6
 _NEGATION = re.compile(
     r"not|no|never|none|nobody|nothing|neither|nor|without|except|excluding|outside|cannot|\w*n['’]t"
@@ -64,13 +65,18 @@ class Doubt(Feature):
         beside = Counter(link for _, outline in negated for link in set(outline.links))
         negative = {link for link, count in beside.items() if 2 * count > everywhere[link]}
         idle = {phrase for own, outline in negated if negative.isdisjoint(outline.links) for phrase in own}
-        description, arrays = {"negative": sorted(negative), "idle": sorted(idle), "threshold": 0.0}, {}
+        description: dict[str, Any] = {"negative": sorted(negative), "idle": sorted(idle)}
+        arrays = {}
         if encoder := context.encoder:
-            known = encoder.sentences(list(dict.fromkeys(pair.utterance.casefold() for pair in pairs)))
-            likeness = known @ known.T
-            np.fill_diagonal(likeness, 0)
-            description["threshold"] = float(np.quantile(_nearness(likeness), _UNUSUAL))
-            arrays = {"known": known, "declined": encoder.sentences(options.decline)}
+            views = {"known": [text.text for text in texts], "frames": map(_frame, texts, outlines)}
+            for name, view in views.items():
+                arrays[name] = vectors = encoder.sentences(list(dict.fromkeys(map(str.casefold, view))))
+                likeness = vectors @ vectors.T
+                np.fill_diagonal(likeness, 0)
+                nearness = _nearness(likeness)
+                softness = max(_SOFTNESS * float(nearness.std()), 1e-3)
+                description[name] = float(np.quantile(nearness, _UNUSUAL)), softness
+            arrays["declined"] = encoder.sentences(options.decline)
         return cls(
             context, options, Stored(description, {k: x.astype(np.float16) for k, x in arrays.items()})
         )
@@ -85,20 +91,28 @@ class Doubt(Feature):
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
         found = [dict(self._negation(listed)) for listed in lists]
         if encoder := self.context.encoder:
-            vectors = encoder.sentences([listed.utterance for listed in lists])
-            known, declined = (vectors @ self._vectors[name].T for name in ("known", "declined"))
-            nearness = _nearness(known)
-            margin = np.minimum(
-                nearness - self._stored.description["threshold"], known.max(1) - declined.max(1, initial=-1)
-            )
-            for columns, listed, near, doubt in zip(
-                found, lists, nearness, logistic(-margin / _SOFTNESS), strict=True
+            for columns, listed, vector in zip(
+                found, lists, encoder.sentences([listed.utterance for listed in lists]), strict=True
             ):
-                columns |= {
-                    "nearness": [float(near)] * len(listed),
-                    "doubt_topic": [float(doubt)] * len(listed),
-                }
+                nearness, doubt = self._topic(listed, vector)
+                columns |= {"nearness": [nearness] * len(listed), "doubt_topic": [doubt] * len(listed)}
         return list(found)
+
+    def _topic(self, listed: CandidateList, vector: np.ndarray) -> tuple[float, float]:
+        """A new name moves an utterance far from the pairs, so one in doubt is tried without its values."""
+        language, encoder = self.context.language, self.context.encoder
+        known, declined = (self._vectors[name] @ vector for name in ("known", "declined"))
+        margin = self._margin("known", vector)
+        if margin < _CLEAR and encoder:
+            text = language.read(listed.utterance)
+            frame = _frame(text, outline_of(language, text, listed[0].program))
+            margin = max(margin, self._margin("frames", encoder.sentences([frame])[0]))
+        lead = (known.max() - declined.max(initial=-1)) / self._stored.description["known"][1]
+        return float(_nearness(known)), float(logistic(np.array(-min(margin, lead))))
+
+    def _margin(self, view: str, vector: np.ndarray) -> float:
+        threshold, softness = self._stored.description[view]
+        return float((_nearness(self._vectors[view] @ vector) - threshold) / softness)
 
     def _negation(self, listed: CandidateList) -> Columns:
         text = self.context.language.read(listed.utterance)
@@ -115,8 +129,19 @@ class Doubt(Feature):
 
 
 def _nearness(likeness: np.ndarray) -> np.ndarray:
-    """(utterances, pairs) -> (utterances,)"""
-    return np.sort(likeness, 1)[:, -_NEIGHBOURS:].mean(1)
+    """(..., pairs) -> (...)"""
+    return np.sort(likeness)[..., -_NEIGHBOURS:].mean(-1)
+
+
+def _frame(text: Utterance, outline: Outline) -> str:
+    """The utterance without its slots and the words that the program copies."""
+    words = zip(text.words, text.places, outline.roles, strict=False)
+    frame = text.text
+    for start, end in sorted(
+        {place for word, place, role in words if role or word in text.slots}, reverse=True
+    ):
+        frame = frame[:start] + frame[end:]
+    return " ".join(frame.split())
 
 
 def _joined(text: Utterance) -> list[str]:
