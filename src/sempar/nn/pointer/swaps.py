@@ -1,4 +1,4 @@
-"""New pairs, in which anchored values give way to others that have stood in the same kind of place."""
+"""New pairs, in which copied values give way to others that have stood in the same kind of place."""
 
 import random
 from collections import Counter, defaultdict
@@ -68,14 +68,19 @@ def swapped(anchoring: Anchoring, samples: Sequence[Sample], count: int, rng: ra
 
 
 def _places(found: Sequence[Leaf], text: Utterance) -> Iterator[_Place]:
-    """Not those of a slot, of a value that stands twice, or of words that two values share."""
+    """Not those of a slot, of a value that stands twice, or of words that two values share.
+
+    Nor those of a closed set, which may bring other tokens with it, as a table does its columns.
+    """
     values = [(leaf, i, value) for leaf in found for i, value in enumerate(leaf.tokens)]
     counts = Counter(getattr(value, "tokens", (value,)) for _, _, value in values)
     places = [_Place(leaf, i, value) for leaf, i, value in values if isinstance(value, Anchored)]
     uses = Counter(word for place in places for word in range(*place.value.span))
     for place in places:
         words = range(*place.value.span)
-        if counts[place.value.tokens] == 1 and all(
-            uses[i] == 1 and text.words[i] not in text.slots for i in words
+        if (
+            not place.value.is_named
+            and counts[place.value.tokens] == 1
+            and all(uses[i] == 1 and text.words[i] not in text.slots for i in words)
         ):
             yield place
