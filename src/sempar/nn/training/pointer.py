@@ -3,15 +3,16 @@
 import random
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, count, islice
+from itertools import chain, count, cycle, islice, starmap
 
 import numpy as np
 from torch import Tensor
 
+from sempar.grammar import Tree
 from sempar.languages import Language
 from sempar.nn.hardware import repeatable
 from sempar.nn.options import PointerOptions
-from sempar.nn.pointer.anchors import Anchoring
+from sempar.nn.pointer.anchors import Anchoring, Mentions
 from sempar.nn.pointer.batch import Pair, Sources, Targets
 from sempar.nn.pointer.swaps import Sample, swapped
 from sempar.nn.pointer.transducer import PointerTransducer
@@ -23,6 +24,9 @@ from sempar.nn.training.pointer_network import PointerNetwork
 from sempar.nn.training.tensors import on, weights_of
 from sempar.nn.vocabulary import frequent
 
+_Read = tuple[Mentions, Tree]
+
+_NAME_DROPOUT, _MAX_UNNAMED = 0.25, 3
 _SWAPS_PER_PAIR = 2  # in one epoch
 _SIDE_LOSSES = 0.5  # the weight of tagging the words, and of attending to a subtree's first value
 _RATE_WHILE_TUNING = 0.3  # of the rest of the network, as a share of its first
@@ -43,11 +47,14 @@ def train_pointer(
     transducer = PointerTransducer(options, anchoring, words, encoder)
     with repeatable(run.seed_for("start")):
         network = PointerNetwork(options, len(transducer.words), transducer.outputs)
-    real = _prepared(transducer, samples)
-    unslotted = _prepared(transducer, unknown)
-    made = _prepared(
-        transducer, swapped(anchoring, samples, options.swaps, random.Random(run.seed_for("swaps")))
+    draws = random.Random(run.seed_for("swaps"))
+    read = [(anchoring.mentions(text), tree) for text, tree in samples]
+    real = _prepared(transducer, read)
+    unslotted, made = (
+        _prepared(transducer, [(anchoring.mentions(text), tree) for text, tree in own])
+        for own in (unknown, swapped(anchoring, samples, options.swaps, draws))
     )
+    made += _prepared(transducer, _unnamed(read, options.swaps - len(made) // 2, draws))
 
     def items(rng: random.Random) -> list[Pair]:
         swaps = rng.sample(made, min(len(made), _SWAPS_PER_PAIR * len(real)))
@@ -87,7 +94,19 @@ def train_pointer(
     return transducer
 
 
-def _prepared(transducer: PointerTransducer, samples: Sequence[Sample]) -> list[Pair]:
-    read = [transducer.anchoring.mentions(text) for text, _ in samples]
-    targets = map(transducer.target, read, (tree for _, tree in samples))
-    return list(map(Pair, transducer.sources(read), targets))
+def _unnamed(read: Sequence[_Read], count: int, rng: random.Random) -> list[_Read]:
+    """Pairs again, as if some values of closed sets were called by other names.
+
+    A parser that could always point at such a value writes it over and over where it cannot.
+    """
+    made = {}
+    for index, (mentions, tree) in islice(cycle(enumerate(read)), min(count, _MAX_UNNAMED * len(read))):
+        named = {token: spans for token, spans in mentions.named.items() if rng.random() > _NAME_DROPOUT}
+        if len(named) < len(mentions.named):
+            made[index, *named] = mentions._replace(named=named), tree
+    return list(made.values())
+
+
+def _prepared(transducer: PointerTransducer, read: Sequence[_Read]) -> list[Pair]:
+    sources = transducer.sources([mentions for mentions, _ in read])
+    return list(map(Pair, sources, starmap(transducer.target, read)))
