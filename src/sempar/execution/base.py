@@ -1,7 +1,7 @@
 """Running a program against a database. A failure is a result, never an exception."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, ClassVar, NamedTuple
@@ -68,6 +68,9 @@ class Executor(ABC):
     @abstractmethod
     def run(self, program: str, database: str | None = None) -> Result:
         """Raises `SemparError` only if the database itself is missing or cannot be read."""
+
+    def run_all(self, programs: Iterable[str], database: str | None = None) -> Iterator[Result]:
+        return (self.run(program, database) for program in programs)
 
     def databases(self) -> list[str]:
         """The names that `run` takes, if it has a folder of databases."""

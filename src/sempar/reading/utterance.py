@@ -11,6 +11,8 @@ Slots = Mapping[str, str]
 
 NO_SLOTS: Slots = MappingProxyType({})
 
+MAX_REMEMBERED_CHARACTERS = 1000  # A longer utterance is read afresh, so that caches stay small.
+
 
 class _WordsAndSlots(NamedTuple):
     words: tuple[str, ...]

@@ -1,7 +1,8 @@
 """What several features need to fill their columns."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain, count
 from typing import TypeVar
 
 import numpy as np
@@ -45,24 +46,25 @@ def intersections(bags: Iterable[Iterable[Hashable]]) -> np.ndarray:
 
     With a column for an item's first occurrence, another for its second and so on, that is a dot product.
     """
-    ids: dict[tuple[Hashable, int], int] = {}
-    columns, sizes = [], []
-    for bag in bags:
-        counts = Counter(bag)
-        columns += [ids.setdefault((item, k), len(ids)) for item, n in counts.items() for k in range(n)]
-        sizes.append(counts.total())
-    shape, rows = (len(sizes), len(ids)), np.repeat(np.arange(len(sizes)), sizes)
+    ids: dict[Hashable, int] = defaultdict(count().__next__)
+    numbered = [sorted(map(ids.__getitem__, bag)) for bag in bags]
+    rows = np.repeat(np.arange(len(numbered)), [*map(len, numbered)])
+    items = np.fromiter(chain.from_iterable(numbered), int, len(rows))
+    cells = rows * len(ids) + items
+    occurrences = np.arange(len(cells)) - cells.searchsorted(cells)
+    distinct, columns = np.unique(occurrences * len(ids) + items, return_inverse=True)
+    shape = len(numbered), len(distinct)
     if shape[0] * shape[1] <= _DENSE_CELLS:
         matrix = np.zeros(shape)
         matrix[rows, columns] = 1
         return matrix @ matrix.T
-    return _sparse_products(rows, np.array(columns), len(sizes))
+    return _sparse_products(rows, columns, len(numbered))
 
 
-def _sparse_products(rows: np.ndarray, columns: np.ndarray, count: int) -> np.ndarray:
-    """(count, count) `matrix @ matrix.T`, for a matrix with ones in those places. The rows are in order."""
+def _sparse_products(rows: np.ndarray, columns: np.ndarray, size: int) -> np.ndarray:
+    """(size, size) `matrix @ matrix.T`, for a matrix with ones in those places. The rows are in order."""
     holders, heights = rows[columns.argsort()], np.bincount(columns)
-    starts, products = heights.cumsum() - heights, np.zeros((count, count))
-    for row, own in enumerate(np.split(columns, rows.searchsorted(np.arange(1, count)))):
-        products[row] = np.bincount(holders[ranges(starts[own], heights[own])], minlength=count)
+    starts, products = heights.cumsum() - heights, np.zeros((size, size))
+    for row, own in enumerate(np.split(columns, rows.searchsorted(np.arange(1, size)))):
+        products[row] = np.bincount(holders[ranges(starts[own], heights[own])], minlength=size)
     return products

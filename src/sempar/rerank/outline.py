@@ -1,6 +1,7 @@
 """A program as what the small learned features count: its symbols, and the role that it gives each word."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sempar.errors import ProgramError
@@ -43,7 +44,11 @@ def outline_of(language: Language, utterance: Utterance, program: str) -> Outlin
         tree = language.parse(language.canonical(program), utterance.slots)
     except ProgramError:
         tree = Tree("", (tuple(language.tokens(program, utterance.slots)),))
-    words = [word.casefold() for word in utterance.words[:MAX_WORDS]]
+    return _outline(tree, tuple(map(str.casefold, utterance.words[:MAX_WORDS])))
+
+
+@lru_cache(maxsize=256)  # several features ask
+def _outline(tree: Tree, words: tuple[str, ...]) -> Outline:
     roles = [UNUSED] * len(words)
     symbols, links = [], []
     for parent, place, value in _walk(tree, "", ""):
@@ -66,8 +71,13 @@ def _walk(tree: Tree, parent: str, place: str) -> Iterator[tuple[str, str, Tree 
             yield from _walk(value, above, own) if isinstance(value, Tree) else [(above, own, value)]
 
 
-def _span(words: Sequence[str], roles: Sequence[str], token: str) -> range | None:
+def _span(words: tuple[str, ...], roles: Sequence[str], token: str) -> range | None:
     """Where the token stands among the words, whatever its spacing. A free place comes first."""
+    return min(_spans(words, token), key=lambda span: any(roles[span.start : span.stop]), default=None)
+
+
+@lru_cache(maxsize=256)
+def _spans(words: tuple[str, ...], token: str) -> list[range]:
     wanted = "".join(split_words(token)).casefold()
     spans = []
     for start in range(len(words)) if any(map(str.isalnum, wanted)) else ():
@@ -75,4 +85,4 @@ def _span(words: Sequence[str], roles: Sequence[str], token: str) -> range | Non
         while end < len(words) and rest and rest.startswith(words[end]):
             end, rest = end + 1, rest[len(words[end]) :]
         spans += [] if rest else [range(start, end)]
-    return min(spans, key=lambda span: any(roles[span.start : span.stop]), default=None)
+    return spans

@@ -49,7 +49,11 @@ class Ranking(Settings):
 
 
 def measure(feature: Feature, lists: Sequence[CandidateList]) -> list[Columns]:
-    scored = iter(feature.score([listed.without_answers() for listed in lists if listed.candidates]))
+    return _measure(feature, [listed.without_answers() for listed in lists])
+
+
+def _measure(feature: Feature, lists: Sequence[CandidateList]) -> list[Columns]:
+    scored = iter(feature.score([listed for listed in lists if listed.candidates]))
     return [next(scored) if listed.candidates else {} for listed in lists]
 
 
@@ -74,7 +78,8 @@ class Reranker:
         """Keeps every list and candidate. Ties keep their order."""
         if not lists:
             return []
-        columns = merged([measure(feature, lists) for feature in self.features.values()], len(lists))
+        blind = [listed.without_answers() for listed in lists]
+        columns = merged([_measure(feature, blind) for feature in self.features.values()], len(lists))
         table = table_of(self.context.language, lists, columns)
         self._warn_of_missing(table)
         scores = self.ranking.scores(table)

@@ -23,4 +23,4 @@ def sides_of(language: Language, utterance: str, programs: Sequence[str]) -> lis
 
 
 def _folded(words: Sequence[str]) -> tuple[str, ...]:
-    return tuple(word.lower() for word in words[:_MAX_WORDS]) or ("",)
+    return tuple(map(str.lower, words[:_MAX_WORDS])) or ("",)

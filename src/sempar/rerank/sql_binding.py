@@ -1,12 +1,13 @@
 """A query's names, bound to the tables and columns of a database."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
 from sempar.execution.base import Column, Schema
 from sempar.languages.sql.query import Scopes, is_double_quoted, read_query
+from sempar.languages.sql.simple import simple_query
 from sempar.languages.sql.tokens import SQLITE, fold
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.Like, exp.ILike, exp.In, exp.GT, exp.GTE, exp.LT, exp.LTE)
@@ -47,14 +48,15 @@ class Binding:
     """Raises `ProgramError` for a text that is not a query."""
 
     def __init__(self, program: str, schema: Schema, dialect: str = SQLITE) -> None:
-        self.query = read_query(program, dialect)
+        self.query = (dialect == SQLITE and simple_query(program)) or read_query(program, dialect)
+        self._nodes = list(self.query.walk())
         self.scopes = Scopes(self.query)
         self.tables = {_key(source, schema) for source in self.scopes.sources if source.name}
-        defined = {fold(node.alias) for node in self.query.find_all(exp.CTE, exp.Alias)}
+        defined = {fold(node.alias) for node in self.find_all(exp.CTE, exp.Alias)}
         self.unknown = self.tables - schema.keys() - defined
         self.uses: dict[int, Use] = {}
         self._strings = set()
-        for node in self.query.find_all(exp.Column):
+        for node in self.find_all(exp.Column):
             name = fold(node.name)
             visible = [(source, schema.get(_key(source, schema))) for source in self._sources(node)]
             found = [Use(node, source, table[name]) for source, table in visible if table and name in table]
@@ -66,8 +68,12 @@ class Binding:
                 self.unknown.add(name)  # A subquery among the sources might have supplied it.
         self.filters: list[Filter] = []
         self.links: list[Link] = []
-        for condition in self.query.find_all(*_COMPARISONS):
+        for condition in self.find_all(*_COMPARISONS):
             self._read_condition(condition)
+
+    def find_all(self, *kinds: type) -> list[Any]:
+        """As the query's own `find_all`, which walks the tree anew each time."""
+        return [node for node in self._nodes if isinstance(node, kinds)]
 
     def use(self, node: exp.Expr | None) -> Use | None:
         return self.uses.get(id(node))

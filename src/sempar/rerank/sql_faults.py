@@ -29,7 +29,7 @@ def join_faults(binding: Binding, contents: Contents) -> Iterator[float]:
         yield not (contents.profile(a).unique or contents.profile(b).unique)
         yield not (fold(a.name) == fold(b.name) or _points_at(a, b) or _points_at(b, a))
     linked = {id(use.source) for link in binding.links for use in (link.left, link.right)}
-    for join in binding.query.find_all(exp.Join):
+    for join in binding.find_all(exp.Join):
         implicit = join.args.get("using") or join.method
         yield fold(join.this.name) in contents.schema and not implicit and id(join.this) not in linked
 
@@ -44,14 +44,14 @@ def type_faults(binding: Binding, contents: Contents) -> Iterator[bool]:
     """Words where numbers belong, and the reverse."""
     for _, column, value in binding.filters:
         yield contents.profile(column).numeric is (_NUMBER.fullmatch(value) is None)
-    for call in binding.query.find_all(exp.Sum, exp.Avg):
+    for call in binding.find_all(exp.Sum, exp.Avg):
         if use := binding.use(call.this):
             yield contents.profile(use.column).numeric is False
 
 
 def clause_faults(binding: Binding) -> Iterator[bool]:
     """Clauses that leave the answer to chance, or that can have no effect."""
-    for select in binding.query.find_all(exp.Select):
+    for select in binding.find_all(exp.Select):
         aggregated = [_aggregates(output, select) for output in select.selects]
         if any(aggregated) and not select.args.get("group"):
             yield not all(aggregated)

@@ -10,6 +10,7 @@ _PROGRAM_KEY = re.compile(
 )
 _LIKELY_KEY = re.compile("sql|query|code|program|answer|solution", re.IGNORECASE)
 _REMARK_KEY = re.compile("expla|reason|thought|think|rationale|comment|note|confidence|language", re.I)
+_JSON_START = re.compile(r'\s*(?:[-\d"[{]|true|false|null|NaN|Infinity)')
 _MOST_LEVELS = 4
 
 
@@ -50,6 +51,8 @@ def _strings(key: str, value: Any, levels: int) -> Iterator[tuple[str, str]]:
 
 def _decoded(text: str) -> Any:
     """The value, or `...` if the text is not JSON."""
+    if not _JSON_START.match(text):  # raising an error is slow, and most programs are not JSON
+        return ...
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):

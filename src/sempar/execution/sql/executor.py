@@ -4,7 +4,7 @@ import marshal
 import threading
 import time
 from abc import abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -71,13 +71,19 @@ class SqlExecutor(Executor):
         return DatabaseError(f"{place}: the database cannot be read: {cause}")
 
     def run(self, program: str, database: str | None = None) -> Result:
+        return next(self.run_all([program], database))
+
+    def run_all(self, programs: Iterable[str], database: str | None = None) -> Iterator[Result]:
+        """It asks only once whether the database has changed."""
         state = self._state(database)
-        try:
-            check_length(program)
-            check_start(lexemes(program, self.dialect), self.dialect)
-        except ProgramError as error:
-            return Result(error=str(error))
-        return self._run(state, program)
+        for program in programs:
+            try:
+                check_length(program)
+                check_start(lexemes(program, self.dialect), self.dialect)
+            except ProgramError as error:
+                yield Result(error=str(error))
+            else:
+                yield self._run(state, program)
 
     def schema(self, database: str | None = None) -> Schema:
         return self._layout(self._state(database)).schema

@@ -63,14 +63,14 @@ class Worker:
         with suppress(EOFError):
             while True:
                 place, method, *arguments = marshal.load(sys.stdin.buffer)
-                faulthandler.dump_traceback_later(self.limits.seconds + _OPENING_SECONDS, exit=True)
+                _end_in(self.limits.seconds + _OPENING_SECONDS)
                 try:
                     with self._connection(place).transaction():
                         reply = getattr(self, method)(place, *arguments), None
                 except OSError as error:
                     self._close(place)
                     reply = None, error.strerror or str(error)
-                faulthandler.cancel_dump_traceback_later()
+                _end_in(0)
                 marshal.dump(marshal.dumps(reply), sys.stdout.buffer)
                 sys.stdout.buffer.flush()
 
@@ -85,7 +85,7 @@ class Worker:
     def query(self, place: str, query: str) -> tuple[tuple, str | None, tuple[str, ...], bool]:
         """The fields of a `Result`, and whether it holds until the next commit."""
         connection, limits = self.open[place][0], self.limits
-        faulthandler.dump_traceback_later(limits.seconds + _GRACE_SECONDS, exit=True)
+        _end_in(limits.seconds + _GRACE_SECONDS)
         try:
             names, rows = connection.execute(query)
             return self._fetch(rows), None, tuple(names), connection.repeatable
@@ -153,6 +153,16 @@ def _in_json(value: Any) -> Any:
     return value.hex() if isinstance(value, bytes) else plain(value)
 
 
+def _end_in(seconds: float) -> None:
+    """Ends the process then, whatever it is doing. 0 calls that off."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+    elif seconds:  # This starts a thread each time, which takes longer than most queries.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+    else:
+        faulthandler.cancel_dump_traceback_later()
+
+
 def _limit_memory(size: int) -> None:
     if sys.platform == "linux":
         import resource
@@ -163,6 +173,9 @@ def _limit_memory(size: int) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":  # The parent may have passed on its own way with the alarm.
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
     engine, search_path, given = marshal.load(sys.stdin.buffer)
     sys.path += search_path
     spec = spec_from_file_location("connection", engine)

@@ -15,6 +15,7 @@ from sempar.languages.python.slots import SlotFiller
 from sempar.languages.python.tokens import join_tokens, spellings, split_tokens
 from sempar.languages.python.trees import TreeBuilder
 from sempar.languages.python.utterances import read_utterance
+from sempar.reading.utterance import MAX_REMEMBERED_CHARACTERS
 
 # The parser and then each feature ask about the same candidates, a few thousand at a time.
 _REMEMBERED = 4096
@@ -24,6 +25,16 @@ _printed = lru_cache(_REMEMBERED)(print_tree)
 @lru_cache(_REMEMBERED)
 def _read(program: str, builder: TreeBuilder, root: str) -> Tree:
     return builder.build(read_source(program), root, spellings(program))
+
+
+@lru_cache(_REMEMBERED)
+def _canonical(program: str, builder: TreeBuilder, grammar: Grammar) -> str:
+    return _printed(_read(program, builder, grammar.root), grammar)
+
+
+@lru_cache(256)
+def _utterance(text: str, filler: SlotFiller) -> Utterance:
+    return read_utterance(text, lambda code: filler.expression(code) is not None)
 
 
 class Python(Language):
@@ -68,7 +79,8 @@ class Python(Language):
             return spaced
 
     def read(self, utterance: str) -> Utterance:
-        return read_utterance(utterance, self._is_expression)
+        read = _utterance if len(utterance) <= MAX_REMEMBERED_CHARACTERS else _utterance.__wrapped__
+        return read(utterance, self._filler)
 
     def is_slot(self, token: str) -> bool:
         return names.is_slot(token)
@@ -78,7 +90,7 @@ class Python(Language):
 
     def canonical(self, program: str) -> str:
         try:
-            return _printed(_read(program, self._builder, self.grammar.root), self.grammar)
+            return _canonical(program, self._builder, self.grammar)
         except RecursionError:
             raise ProgramError("it is nested too deeply") from None
 
@@ -93,7 +105,7 @@ class Python(Language):
         """Unlike `canonical`, this also gives numbers one spelling."""
         try:
             if not spellings(program):
-                return _printed(_read(program, self._builder, self.grammar.root), self.grammar)
+                return _canonical(program, self._builder, self.grammar)
             return print_tree(self._builder.build(read_source(program), self.grammar.root, {}), self.grammar)
         except (ProgramError, RecursionError):
             return "\0" + " ".join(self.tokens(program))

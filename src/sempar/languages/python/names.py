@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from sempar.languages.base import Slots
 
-_LIKE_SLOT = re.compile(r"\\*(?:str|var)_[0-9]+")
+_LIKE_SLOT = re.compile(r"\\*(?:str|var)_[0-9]+")  # both end in "r_", which is quicker to look for
 
 
 class Literals(dict[str, str]):
@@ -20,12 +20,12 @@ def is_slot(token: str) -> bool:
 
 def escape(text: str) -> str:
     """The token for a text that is no slot: a real `str_0` is written `\\str_0`."""
-    return "\\" + text if _LIKE_SLOT.fullmatch(text) else text
+    return "\\" + text if "r_" in text and _LIKE_SLOT.fullmatch(text) else text
 
 
 def resolve(token: str, slots: Slots) -> str:
     """The text that a token stands for."""
-    if not _LIKE_SLOT.fullmatch(token):
+    if "r_" not in token or not _LIKE_SLOT.fullmatch(token):
         return token
     return token[1:] if token[0] == "\\" else slots.get(token, token)
 

@@ -27,31 +27,35 @@ def print_tree(tree: Tree, grammar: Grammar) -> str:
 
 
 @cache
-def _list_fields(name: str) -> frozenset[str]:
-    """The fields that are lists in any form of the node."""
+def _layout(constructor: str) -> tuple[str, frozenset[str]]:
+    """The node's name, and the fields that are lists in any form of it."""
+    name = node_name(constructor)
     rules = (rule for rule in current_grammar().constructors.values() if node_name(rule.name) == name)
-    return frozenset(field.name for rule in rules for field in rule.fields if field.cardinality in ("*", "+"))
+    fields = (field for rule in rules for field in rule.fields)
+    return name, frozenset(field.name for field in fields if field.cardinality in ("*", "+"))
 
 
 def _build(tree: Tree, grammar: Grammar) -> Any:
-    name = node_name(tree.constructor)
-    lists = _list_fields(name)
-    fields: dict[str, Any] = {field: [] for field in lists}
-    for field, values in zip(grammar.constructors[tree.constructor].fields, tree.fields, strict=True):
+    constructor, children = tree
+    if constructor == "Name":  # the commonest node by far
+        return ast.Name(str(children[0][0]))
+    name, lists = _layout(constructor)
+    fields: dict[str, Any] = {field: [] for field in lists} if lists else {}
+    for (kind, _, field), values in zip(grammar.constructors[constructor].fields, children, strict=True):
         for value in values:
             built: Any = value if isinstance(value, str) else _build(value, grammar)
-            if field.name in lists:
-                fields[field.name].append(_as_statement(built) if field.type == "stmt" else built)
+            if field in lists:
+                fields[field].append(_as_statement(built) if kind == "stmt" else built)
             else:
-                fields[field.name] = built
+                fields[field] = built
     return _assemble(name, fields)
 
 
 def _assemble(name: str, fields: dict[str, Any]) -> Any:
     """The node for a shape. A shape that is only a part of a node is left for its parent to read."""
     match name:
-        case "Name":
-            return ast.Name(fields["id"])
+        case "Attribute":
+            return ast.Attribute(fields["value"], fields["attr"])
         case "Str":
             return ast.Constant(fields["value"])
         case "Bytes":

@@ -26,6 +26,8 @@ def shape_of(node: ast.AST) -> Shape:
     match node:
         case ast.Name():
             return shape("Name", id=node.id)
+        case ast.Attribute():
+            return shape("Attribute", value=node.value, attr=node.attr)
         case ast.Constant():
             return _constant(node.value)
         case ast.Call():

@@ -25,8 +25,11 @@ _LEXEME = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_DEPTHS = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 _F_STRING_MARK = re.compile(r"\\[^{}]|[{}'\"]")
 _UNUSUAL_NUMBER = re.compile(r"\b[0-9]+[.a-zA-Z]|\.[0-9]")
+
+_Names = tuple[tuple[str, str], ...]  # texts, and the slots that hide them
 
 
 class _Lexeme(NamedTuple):
@@ -38,8 +41,10 @@ def _scan(program: str) -> Iterator[tuple[re.Match[str], str]]:
     """Each match of `_LEXEME` and its text, which for an f-string runs on to the closing quote."""
     end = 0
     while match := _LEXEME.search(program, end):
-        end = _f_string_end(program, match.end(), match["f"]) if match["f"] else match.end()
-        yield match, program[match.start() : end]
+        start, end = match.span()
+        if match["f"]:
+            end = _f_string_end(program, end, match["f"])
+        yield match, program[start:end]
 
 
 def _f_string_end(program: str, position: int, quote: str) -> int:
@@ -93,7 +98,7 @@ def _walk(program: str) -> Iterator[_Lexeme]:
                 quote = _BYTES_QUOTE if "b" in match["prefix"].lower() else _QUOTE
                 yield _Lexeme(string_value(match["content"], match["prefix"]), quote)
             else:
-                depth = max(0, depth + (text in ("(", "[", "{")) - (text in (")", "]", "}")))
+                depth = max(0, depth + _DEPTHS.get(text, 0))
                 yield _Lexeme(text)
 
 
@@ -118,16 +123,18 @@ def spellings(program: str) -> dict[str, str]:
 
 
 def split_tokens(program: str, slots: Slots) -> list[str]:
-    lexemes = _lex(program)
-    strings = string_slots(slots)
-    runs = [(run, name) for text, name in code_slots(slots).items() if _is_code(run := _lex(text))]
-    runs.sort(key=lambda pair: -len(pair[0]))
+    return list(_split(program, tuple(string_slots(slots).items()), tuple(code_slots(slots).items())))
+
+
+@lru_cache(4096)
+def _split(program: str, strings: _Names, code: _Names) -> tuple[str, ...]:
+    lexemes, names, runs = _lex(program), dict(strings), _runs(code)
     tokens: list[str] = []
     position = 0
     while position < len(lexemes):
         text, quote = lexeme = lexemes[position]
-        for run, name in runs:
-            if run[0] == lexeme and lexemes[position : position + len(run)] == run:
+        for run, name in runs.get(lexeme, ()):
+            if lexemes[position : position + len(run)] == run:
                 tokens.append(name)
                 position += len(run)
                 break
@@ -135,11 +142,21 @@ def split_tokens(program: str, slots: Slots) -> list[str]:
             position += 1
             if not quote:
                 tokens.append(escape(text))
-            elif text or text in strings:
-                tokens += [quote, strings.get(text) or escape(text), _QUOTE]
+            elif text or text in names:
+                tokens += [quote, names.get(text) or escape(text), _QUOTE]
             else:
                 tokens.append(quote + _QUOTE)
-    return tokens
+    return tuple(tokens)
+
+
+@lru_cache(256)
+def _runs(code: _Names) -> dict[_Lexeme, list[tuple[tuple[_Lexeme, ...], str]]]:
+    """The lexemes that each slot hides, by the first of them. Longer runs come first."""
+    runs: dict[_Lexeme, list] = {}
+    for text, name in sorted(code, key=lambda slot: -len(_lex(slot[0]))):
+        if _is_code(run := _lex(text)):
+            runs.setdefault(run[0], []).append((run, name))
+    return runs
 
 
 def _is_code(run: Sequence[_Lexeme]) -> bool:

@@ -1,5 +1,6 @@
 """Shapes to trees: each node takes the shortest of its forms that the grammar allows in its place."""
 
+import ast
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
@@ -9,7 +10,7 @@ from sempar.grammar import Constructor, Grammar, Tree, Value
 from sempar.languages.base import MAX_NESTING
 from sempar.languages.python.grammar import node_name
 from sempar.languages.python.literals import MAX_DIGITS, PRIMITIVES
-from sempar.languages.python.shapes import Shape, shape_of
+from sempar.languages.python.shapes import Shape, shape, shape_of
 
 _UNBOUNDED = float("inf")
 _REFUSALS = {
@@ -25,12 +26,12 @@ class _Form:
         self.rule = rule
         self.least = Counter(field.name for field in rule.fields if field.cardinality in ("", "+"))
         self.most: dict[str, float] = {}
-        self.shares: list[slice] = []
+        self.shares: list[tuple[str, str, slice]] = []
         for field in rule.fields:
             taken = int(self.most.get(field.name, 0))
             is_list = field.cardinality in ("*", "+")
             self.most[field.name] = _UNBOUNDED if is_list else taken + 1
-            self.shares.append(slice(taken, None if is_list else taken + 1))
+            self.shares.append((field.name, field.type, slice(taken, None if is_list else taken + 1)))
 
     def fits(self, fields: Mapping[str, int]) -> bool:
         return self.least.keys() <= fields.keys() and all(
@@ -47,6 +48,7 @@ class TreeBuilder:
                 if form.rule.name in names:
                     self._forms.setdefault((kind, node_name(form.rule.name)), []).append(form)
         self._form = lru_cache(4096)(self._shortest_form)
+        self._name = lru_cache(4096)(lambda name, kind: self.build(shape("Name", id=name), kind, {}))
 
     def _shortest_form(
         self, kind: str, node: str, names: tuple[str, ...], counts: tuple[int, ...]
@@ -61,24 +63,28 @@ class TreeBuilder:
     def _tree(self, node: Shape, kind: str, spellings: Mapping[str, str], depth: int) -> Tree:
         if depth > MAX_NESTING:
             raise ProgramError(f"it is nested more than {MAX_NESTING} deep")
-        fields = {
-            name: value if isinstance(value, list) else [value]
-            for name, value in node.fields.items()
-            if value is not None and value != []
-        }
+        fields = {}
+        for name, given in node.fields.items():
+            if type(given) is not list:
+                if given is not None:
+                    fields[name] = [given]
+            elif given:
+                fields[name] = given
         form = self._form(kind, node.name, tuple(fields), tuple(map(len, fields.values())))
         if form is None:
             having = f" with {', '.join(fields)}" if fields else ""
             raise ProgramError(f"the grammar has no {node.name}{having} as {kind}")
         built = []
-        for field, share in zip(form.rule.fields, form.shares, strict=True):
+        for name, kind, share in form.shares:
             values: list[Value] = []
-            for value in fields.get(field.name, ())[share]:
-                if isinstance(value, str):
-                    values.append(_token(value, field.type, spellings))
+            for value in fields.get(name, ())[share]:
+                if type(value) is ast.Name and depth < MAX_NESTING:  # the commonest node by far
+                    values.append(self._name(value.id, kind))
+                elif type(value) is str:
+                    values.append(_token(value, kind, spellings))
                 else:
-                    child = value if isinstance(value, Shape) else shape_of(value)
-                    values.append(self._tree(child, field.type, spellings, depth + 1))
+                    child = value if type(value) is Shape else shape_of(value)
+                    values.append(self._tree(child, kind, spellings, depth + 1))
             built.append(tuple(values))
         return Tree(form.rule.name, tuple(built))
 

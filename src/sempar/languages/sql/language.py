@@ -1,7 +1,7 @@
 """The `Language` for SQL."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import lru_cache
@@ -30,6 +30,7 @@ from sempar.languages.sql.grammar import ASDL, KEYWORD, STANDARD_ASDL
 from sempar.languages.sql.normal import normalise
 from sempar.languages.sql.printing import print_tree
 from sempar.languages.sql.query import quiet_sqlglot, read_query
+from sempar.languages.sql.simple import simple_tree
 from sempar.languages.sql.slots import Filler
 from sempar.languages.sql.tokens import NUMBER, POSTGRES, QUOTES, SQLITE, fold, lexemes, spell_name
 from sempar.languages.sql.trees import tree_of
@@ -103,7 +104,7 @@ class Sql(Language):
             raise ProgramError(fault)
         if self._has_left_sqlite:
             tree = standard.renamed(tree, {new: old for old, new in _CASELESS.items()})
-        if unknown := sorted(set(_constructors(tree)) - self.grammar.constructors.keys()):
+        if unknown := sorted(name for name in _constructors(tree) if name not in self.grammar.constructors):
             raise ProgramError(f"the parser's grammar has no place for {unknown[0]}")
         return self._filler(slots, hides=True).tree(tree) if slots else tree
 
@@ -192,6 +193,8 @@ def _reading(program: str, catalogue: Catalogue) -> _Reading:
 @lru_cache(maxsize=8192)
 def _read(program: str, dialect: str, tables: Tables) -> _Reading:
     """Several features ask, and sqlglot is slow."""
+    if dialect == SQLITE and (tree := simple_tree(program)):
+        return _Reading(_respaced(program, dialect), tree)
     try:
         return _read_sqlite(program, tables) if dialect == SQLITE else _read_standard(program, dialect)
     except ProgramError as error:
@@ -248,8 +251,9 @@ def _respaced(text: str, dialect: str) -> str:
     return sql_tokens.join(sql_tokens.split(text, dialect))
 
 
-def _constructors(tree: Tree) -> Iterator[str]:
+@lru_cache(maxsize=256)
+def _constructors(tree: Tree) -> frozenset[str]:
     trees = [tree]
     for each in trees:
-        yield each.constructor
-        trees += (value for field in each.fields for value in field if isinstance(value, Tree))
+        trees += [value for field in each.fields for value in field if isinstance(value, Tree)]
+    return frozenset(each.constructor for each in trees)

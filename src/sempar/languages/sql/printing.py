@@ -1,8 +1,9 @@
 """Any tree of the grammar as the text of a query."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import count
 
 from sempar.grammar import Grammar, Tree, Value
@@ -31,7 +32,6 @@ _TEMPLATES = {
     "NullsFirst": "{} DESC NULLS FIRST",
     "AscendingNullsFirst": "{} NULLS FIRST",
     "DescendingNullsLast": "{} DESC NULLS LAST",
-    "Qualified": "{}.{}",
     "CurrentDate": "CURRENT_DATE",
     "CurrentTime": "CURRENT_TIME",
     "CurrentTimestamp": "CURRENT_TIMESTAMP",
@@ -55,8 +55,9 @@ _TEMPLATES = {
     "Following": "{} FOLLOWING",
     **{name: name.lower() + "({})" for name in ("Count", "Sum", "Avg", "Min", "Max")},
     **{name: name.upper() + " BETWEEN {} AND {}" for name in ("Rows", "Range")},
-    **dict.fromkeys(("Table", "Column", "Number", "Ascending"), "{}"),
+    **dict.fromkeys(("Number", "Ascending"), "{}"),
 }
+_NAMES = ("Table", "Column", "Qualified")
 _FIELD = re.compile(r"\[([^]]*)\]|\{\}")
 _OPERAND = re.compile(r"\(\{\}\)|\{\}")
 _ORDERS = Grammar(STANDARD_ASDL).types["order"]
@@ -80,6 +81,10 @@ class _Printer:
         return text
 
     def _print(self, tree: Tree) -> str:
+        if tree.constructor in _NAMES:  # most nodes are
+            return ".".join([self._spell(str(name)) for (name,) in tree.fields])
+        if tree.constructor in OPERATORS:
+            return self._operation(tree)
         match tree:
             case Tree("String" | "DoubleQuoted" as name, (pieces,)):
                 return quote(unsplit_text(map(str, pieces)), "'" if name == "String" else '"')
@@ -101,8 +106,6 @@ class _Printer:
                 call, partition, order, frame = self._fields(tree)
                 window = _spaced([_headed("PARTITION BY", partition), _headed("ORDER BY", order), frame])
                 return f"{call} OVER ({window})"
-            case Tree(name) if name in OPERATORS:
-                return self._operation(tree)
         fields = iter(self._fields(tree))
 
         def fill(place: re.Match[str]) -> str:
@@ -148,24 +151,24 @@ class _Printer:
 
     def _clauses(self, clauses: Sequence[Value]) -> list[str]:
         """In SQL's order, whatever theirs. Of several limits or offsets, the last counts."""
-
-        def named(*names: str) -> list[Tree]:
-            return [clause for clause in _trees(clauses) if clause.constructor in names]
-
-        def held(name: str) -> list[Value]:
-            return [clause.fields[0][0] for clause in named(name)]
+        held: dict[str, list[Value]] = defaultdict(list)
+        for clause in _trees(clauses):
+            if clause.constructor in _ORDERS:
+                held["OrderBy"].append(clause)
+            else:
+                held[clause.constructor].append(clause.fields[0][0])
 
         def conjunction(conditions: Sequence[Value]) -> str:
             return " AND ".join(
                 self._operand(each, Level.AND if len(conditions) > 1 else 0) for each in conditions
             )
 
-        limit, offset = ("".join(map(str, held(name)[-1:])) for name in ("Limit", "Offset"))
+        limit, offset = ("".join(map(str, held[name][-1:])) for name in ("Limit", "Offset"))
         return [
-            _headed("WHERE", conjunction(held("Where"))),
-            _headed("GROUP BY", self._listed(held("GroupBy"))),
-            _headed("HAVING", conjunction(held("Having"))),
-            _headed("ORDER BY", self._listed(named(*_ORDERS))),
+            _headed("WHERE", conjunction(held["Where"])),
+            _headed("GROUP BY", self._listed(held["GroupBy"])),
+            _headed("HAVING", conjunction(held["Having"])),
+            _headed("ORDER BY", self._listed(held["OrderBy"])),
             _headed("LIMIT", limit or (offset and ("ALL" if self._is_standard else "-1"))),
             _headed("OFFSET", offset),
         ]
@@ -197,6 +200,7 @@ class _Printer:
         return ", ".join(map(self.text_of, _trees(values)))
 
 
+@cache
 def _keywords(constructor: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", constructor).upper()
 

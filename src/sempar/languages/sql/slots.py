@@ -22,30 +22,31 @@ class Filler:
         self._slots, self._columns = slots, columns
         self._text = self._hide_text if hides else self._restore_text
         self._number = self._hide_number if hides else self._restore_number
+        self._numbers = {text: name for name, text in reversed([*slots.items()]) if NUMBER.fullmatch(text)}
         self._tables: set[str] = set()
         self._qualifier = self._column = ""
         self._in_pattern = False
 
     def tree(self, tree: Tree) -> Tree:
-        name, outside = tree.constructor, self._in_pattern
+        name, given = tree
+        if name in ("Column", "Qualified"):
+            self._qualifier = fold(str(given[0][0])) if name == "Qualified" else ""
+            self._column = fold(str(given[-1][0]))
+            return tree
+        if name in ("Table", "Aliased", "InSchema"):
+            names = [fold(str(each)) for (each,) in given[: 2 if name == "InSchema" else 1]]
+            self._tables |= {names[-1], ".".join(names)}
+            return tree
+        outside = self._in_pattern
         self._in_pattern = name in _LIKE or (outside and name in ("String", "DoubleQuoted", "Concatenate"))
-        match tree:
-            case Tree("Table" | "Aliased", ((str(table),), *_)):
-                self._tables.add(fold(table))
-            case Tree("InSchema", ((str(schema),), (str(table),), _)):
-                self._tables |= {fold(table), fold(f"{schema}.{table}")}
-            case Tree("Column", ((str(column),),)):
-                self._qualifier, self._column = "", fold(column)
-            case Tree("Qualified", ((str(table),), (str(column),))):
-                self._qualifier, self._column = fold(table), fold(column)
         fields: list[tuple[Value, ...]] = []
-        for field, values in zip(_CONSTRUCTORS[name].fields, tree.fields, strict=True):
+        for field, values in zip(_CONSTRUCTORS[name].fields, given, strict=True):
             if field.type == "piece":
                 fields.append(tuple(self._text(list(map(str, values)))))
             elif field.type == "number":
                 fields.append((self._number(str(values[0])),))
             else:
-                fields.append(tuple(self.tree(x) if isinstance(x, Tree) else x for x in values))
+                fields.append(tuple([self.tree(x) if isinstance(x, Tree) else x for x in values]))
         self._in_pattern = outside
         return Tree(name, tuple(fields))
 
@@ -82,8 +83,7 @@ class Filler:
         return [piece for part in parts for piece in part]
 
     def _hide_number(self, token: str) -> str:
-        names = (name for name, text in self._slots.items() if text == token and NUMBER.fullmatch(text))
-        return next(names, token)
+        return self._numbers.get(token, token)
 
     def _restore_number(self, token: str) -> str:
         return str(self._slots.get(token, token))

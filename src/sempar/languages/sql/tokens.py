@@ -6,6 +6,7 @@ from an utterance. One space between two words goes without saying; other white 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from sempar.errors import ProgramError
 
@@ -79,6 +80,7 @@ def quote_name(name: str, dialect: str) -> str:
     return quote(name, "`" if dialect == SQLITE else '"')
 
 
+@lru_cache(maxsize=4096)
 def spell_name(name: str, dialect: str = SQLITE) -> str:
     """For a name that is folded already, unless its capitals matter."""
     is_plain = name.isascii() and name.isidentifier() and not _RESERVED.fullmatch(name)
@@ -111,7 +113,8 @@ def lexemes(program: str, dialect: str = SQLITE) -> list[str]:
     """The words, signs and whole strings of a text, without comments, in lower case outside strings."""
     if dialect != SQLITE:
         return [text for text, _ in placed_lexemes(program, dialect)]
-    return [text if text[0] in QUOTES else fold(text) for text in _LEXEME.findall(program) if text]
+    lower = str.lower if program.isascii() else fold
+    return [text if text[0] in QUOTES else lower(text) for text in _LEXEME.findall(program) if text]
 
 
 def placed_lexemes(program: str, dialect: str) -> list[tuple[str, int]]:
@@ -131,13 +134,19 @@ def check_start(words: Sequence[str], dialect: str) -> None:
 
 
 def split(program: str, dialect: str = SQLITE) -> list[str]:
+    """Each feature asks, so a short text's tokens are remembered."""
+    return list((_split if len(program) <= 1000 else _split.__wrapped__)(program, dialect))
+
+
+@lru_cache(maxsize=1024)
+def _split(program: str, dialect: str) -> tuple[str, ...]:
     tokens = []
     for text in lexemes(program, dialect):
         if text[0] in QUOTES:
             tokens += [text[0], *_visible(_PIECE[text[0]].findall(text, 1))]
         else:
             tokens.append(text)
-    return tokens
+    return tuple(tokens)
 
 
 def join(tokens: Sequence[str]) -> str:

@@ -10,6 +10,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
+from datetime import date
 from functools import lru_cache
 from typing import NamedTuple, Self
 
@@ -17,12 +18,14 @@ from sempar.languages.base import Columns, Utterance
 from sempar.languages.sql.readings import learn_forms, literals
 from sempar.languages.sql.tokens import NUMBER, fold, lexemes
 from sempar.reading.lexicon import Entry, Matcher, Mention, phrase_key
+from sempar.reading.utterance import MAX_REMEMBERED_CHARACTERS
 from sempar.reading.values import Reader
 from sempar.reading.words import Word
 from sempar.records import Example
 from sempar.settings import Settings
 
 _SLOT = re.compile(r"<(?!U\+[0-9A-F]{4}>$)[^<>=]+>")
+_REMEMBERED = 256  # utterances, since the parser and then each feature reads them
 _NO_VALUES = Matcher((), ())
 
 
@@ -88,6 +91,7 @@ class Values:
         names = [name.replace("_", " ") for column in columns for name in column]
         self._matcher = Matcher(self._typed_lexicon(held), held).with_ordinary([*stored.ordinary, *names])
         self._plain = self._plain_words()
+        self._read: dict[tuple[str, Reader, date, bool], Utterance] = {}
 
     def updated(
         self, columns: Columns, lexicon: Sequence[Entry], pairs: Sequence[Example], reader: Reader
@@ -96,6 +100,7 @@ class Values:
         stored = self.stored.model_copy(update={"lexicon": tuple(lexicon) or self.stored.lexicon})
         held = tuple(((fold(table), fold(name)), tuple(values)) for (table, name), values in columns.items())
         other = copy(_indexed(stored.model_dump_json(), held))
+        other._read = {}
         ordinary = other._ordinary(pairs)
         other.stored = other.stored.model_copy(update={"ordinary": (*stored.ordinary, *ordinary)})
         other._matcher = other._matcher.with_ordinary(ordinary)
@@ -109,6 +114,15 @@ class Values:
 
     def read(self, utterance: str, reader: Reader, known: bool = True) -> Utterance:
         """Unless they are `known`, values that are typed as the database has them stay words."""
+        if (found := self._read.get(key := (utterance, reader, reader.day, known))) is None:
+            found = self._read_afresh(utterance, reader, known)
+            if len(self._read) >= _REMEMBERED:
+                self._read.clear()
+            if len(utterance) <= MAX_REMEMBERED_CHARACTERS:
+                self._read[key] = found
+        return found
+
+    def _read_afresh(self, utterance: str, reader: Reader, known: bool) -> Utterance:
         words: list[Word] = []
         names: dict[tuple[str, str], str] = {}
         slots: dict[str, str] = {}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
+from sempar.reading.utterance import MAX_REMEMBERED_CHARACTERS
 from sempar.reading.values.dates import Dates
 from sempar.reading.values.durations import Durations
 from sempar.reading.values.locales import get_locale
@@ -20,7 +21,6 @@ from sempar.reading.words import Passage
 _TODAY = ContextVar[date | None]("today", default=None)
 _SPACES = re.compile(r"\s{2,}|[\t\r\n]|(?<!\d)[^\S ]|[^\S ](?!\d{3})")
 _CAPITAL = re.compile(r"[^\W\da-z_]")
-_MAX_CACHED_CHARACTERS = 1000
 
 
 @contextmanager
@@ -40,14 +40,18 @@ class Reader:
     locale: str = "en"
     today: date | None = None
 
+    @property
+    def day(self) -> date:
+        return _TODAY.get() or self.today or date.today()
+
     def check(self) -> None:
         """Raises `SemparError` if there is no such locale."""
         get_locale(self.locale)
 
     def read(self, text: str) -> tuple[Reading, ...]:
         """All readings, by where they start and the longer first. "1 March" gives a date, a 1 and a month."""
-        read = _read if len(text) <= _MAX_CACHED_CHARACTERS else _read.__wrapped__
-        return read(text, self.locale, _TODAY.get() or self.today or date.today())
+        read = _read if len(text) <= MAX_REMEMBERED_CHARACTERS else _read.__wrapped__
+        return read(text, self.locale, self.day)
 
 
 @lru_cache(maxsize=4096)

@@ -39,4 +39,4 @@ def expected_bleu(texts: Sequence[Sequence[str]], weights: np.ndarray) -> np.nda
 
 
 def _ngrams(text: Sequence[str], order: int) -> Iterator[tuple[str, ...]]:
-    return zip(*(text[offset:] for offset in range(order)), strict=False)
+    return zip(*[text[offset:] for offset in range(order)], strict=False)

@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from sempar.errors import SemparError
-from sempar.execution import Executor
+from sempar.execution import Executor, Result
 from sempar.records import MAX_CHARACTERS, CandidateList
 from sempar.rerank.columns import intersections, rank_weights
 from sempar.rerank.feature import Columns, Feature
@@ -37,9 +37,9 @@ class Execution(Feature):
     def score_list(self, candidates: CandidateList) -> Columns:
         if (executor := self.context.executor) is None:
             raise SemparError("the execution feature needs a database")
-        runs = {
-            text: _run(executor, text, candidates.database) for text in dict.fromkeys(candidates.programs)
-        }
+        programs = list(dict.fromkeys(candidates.programs))
+        results = zip(programs, executor.run_all(programs, candidates.database), strict=True)
+        runs = {text: _summary(executor, result) for text, result in results}
         outcomes = [runs[text] for text in candidates.programs]
         distinct = list({outcome.signature: outcome for outcome in outcomes}.values())
         ids = {outcome.signature: index for index, outcome in enumerate(distinct)}
@@ -74,8 +74,7 @@ class Execution(Feature):
         return {(sign, value) for sign, value in found if value in given or (sign == "=" and value in text)}
 
 
-def _run(executor: Executor, program: str, database: str | None) -> _Outcome:
-    result = executor.run(program, database)
+def _summary(executor: Executor, result: Result) -> _Outcome:
     if result.failed:
         return _Outcome(fails=True)
     rows = [tuple(row) if isinstance(row, tuple | list) else (row,) for row in result.answer]

@@ -1,6 +1,7 @@
 """How a SQL query sits on its database, and how the parts that it uses link to the question's words."""
 
 from collections.abc import Set
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -72,7 +73,7 @@ class _Question:
             unasked=self._unasked(binding),
             join_faults=sum(join_faults(binding, self.contents)),
             other_faults=sum(type_faults(binding, self.contents)) + sum(clause_faults(binding)),
-            outer_joins=sum(bool(join.side) for join in query.find_all(exp.Join)),
+            outer_joins=sum(bool(join.side) for join in binding.find_all(exp.Join)),
             distinct=isinstance(query, exp.Select) and bool(query.args.get("distinct")),
         )
 
@@ -100,6 +101,7 @@ class _Question:
         )
 
 
+@lru_cache(maxsize=1024)
 def _words(name: str) -> frozenset[str]:
     return frozenset(stems(name))
 
