@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sempar.errors import ProgramError
 from sempar.languages import get_language
+from sempar.records import Example
 from tests.languages.derivations import actions, drawn_trees, taught
 
 JSON = get_language("json")
@@ -113,3 +114,19 @@ def test_programs_compare_as_values(one, other, same):
 def test_what_is_not_json_is_refused(program):
     assert not JSON.is_valid(program)
     assert JSON.key(program) != JSON.key("null")
+
+
+@pytest.mark.parametrize(("count", "allowed"), [(5, True), (20, False)])
+def test_a_tool_that_many_pairs_show_takes_only_its_own_arguments(count, allowed):
+    def call(name, key):
+        return json.dumps({"name": name, "arguments": {key: "x"}})
+
+    pairs = [Example("do x", call("play", "song")), Example("do x", call("book", "city"))] * count
+    language = get_language("json").taught(pairs)
+    assert language.is_valid(call("play", "song"))
+    try:
+        language.parse(call("play", "city"))
+    except ProgramError:
+        assert not allowed
+    else:
+        assert allowed

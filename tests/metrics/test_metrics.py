@@ -86,3 +86,11 @@ def test_the_original_parsers_lists_have_their_known_bleu(data_folder):
     figures = sempar.evaluate(data_folder / "tranx" / "conala.test.jsonl", metric="bleu")
     assert figures.first == pytest.approx(22.94, abs=0.005)
     assert figures.oracle == pytest.approx(36.7, abs=0.3)
+
+
+def test_a_goal_gets_the_threshold_that_answers_most_or_none():
+    confidences = np.linspace(0.995, 0.005, 100)
+    goals = reliability(confidences, np.arange(100) < 57).goals
+    assert {goal: round(cut.coverage) for goal, cut in goals.items()} == {90: 63, 95: 60}
+    assert (confidences >= goals[95].threshold).sum() == 60
+    assert not reliability(confidences, np.arange(100) < 5).goals

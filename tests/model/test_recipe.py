@@ -61,3 +61,11 @@ def test_a_recipe_adapts_to_the_number_of_pairs_but_never_overrules_the_user(tmp
     assert [(parser.beam, parser.epochs) for parser in parsers] == [(10, 7), (2, 7), (3, 7)]
     assert parsers[0].batch_size < parsers[2].batch_size
     assert load_recipe(path, settings={"parser.beam": 9}, pairs=100_000).parser.beam == 9
+
+
+@pytest.mark.parametrize(
+    ("settings", "kind"),
+    [({}, "pointer"), ({"parser.hidden": 64}, "pointer"), ({"parser.copying": False}, "tree")],
+)
+def test_a_key_that_only_the_tree_parser_has_selects_it(settings, kind):
+    assert load_recipe("default", settings=settings).parser.kind == kind

@@ -222,3 +222,10 @@ def test_without_the_encoder_it_says_so_and_goes_on_with_the_bilstm(monkeypatch,
 def test_an_encoder_that_was_named_must_be_there(tmp_path):
     with pytest.raises(SemparError, match="not usable as an encoder"):
         sempar.train(PAIRS, settings={"encoder": str(tmp_path)})
+
+
+def test_names_stay_free_text_however_often_they_recur():
+    anchoring, _ = learned(
+        [(f"{verb} {name}", call("call", who=name)) for name in ("Al", "Bo") for verb in "uvwxyz"]
+    )
+    assert sources_of(anchoring, "ring Cy", call("call", who="Cy")) == ["Cy"]

@@ -1,0 +1,85 @@
+"""What the reader's values become in SQL, and that the built-in weights respect them."""
+
+import sqlite3
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+import sempar
+from sempar.data.dataset import load_dataset
+from sempar.languages import get_language
+from sempar.model.inputs import context_of, taught
+from sempar.reading.values import counting_from
+
+SHOP = Path(__file__).parents[2] / "examples" / "shop"
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    path = tmp_path_factory.mktemp("shop") / "shop.sqlite"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript((SHOP / "shop.sql").read_text("utf-8"))
+    return path
+
+
+@pytest.fixture(scope="module")
+def language(database):
+    return taught(context_of(get_language("sql"), database), load_dataset(SHOP / "pairs.csv").train)
+
+
+@pytest.mark.parametrize(
+    ("utterance", "values"),
+    [
+        ("cheaper than forty-two", ["42"]),
+        ("over one hundred and ten dollars", ["110"]),
+        ("stock under −12", ["-12"]),
+        ("less than $.75", ["0.75"]),
+        ("less than 2.5k", ["2500"]),
+        ("less than 7,25", ["7.25"]),
+        ("between ten and twenty", ["10", "20"]),
+        ("orders after April 3rd, 2025", ["2025-04-03"]),
+        ("orders since yesterday", ["2024-02-29"]),
+        ("customers in Londn", ["London"]),
+        ("which one is cheapest", []),
+    ],
+)
+def test_a_value_is_a_slot_as_a_query_writes_it(language, utterance, values):
+    with counting_from(date(2024, 3, 1)):
+        assert list(language.read(utterance).slots.values()) == values
+
+
+@pytest.mark.parametrize(
+    ("utterance", "wrong", "right"),
+    [
+        (
+            "products over 12",
+            '"name" FROM product WHERE "cost" > 12',
+            '"name" FROM product WHERE "price" > 12',
+        ),
+        (
+            "customers in Paris",
+            "nam FROM customer WHERE city = 'Paris'",
+            "* FROM customer WHERE city = 'Paris'",
+        ),
+    ],
+)
+def test_the_right_query_wins_from_either_place(database, utterance, wrong, right):
+    model, wrong, right = (
+        sempar.tune([], language="sql", database=database),
+        f"SELECT {wrong}",
+        f"SELECT {right}",
+    )
+    assert model.rank(utterance, [right, wrong])[0].program == right
+    assert model.rank(utterance, [wrong, right])[0].program == right
+
+
+@pytest.mark.parametrize(
+    ("utterance", "right", "wrong"),
+    [("products under sixty-five", "< 65", "< 5"), ("products that cost less than 0.1", "< 0.1", "> 0.1")],
+)
+def test_a_right_first_query_stays_even_with_no_rows(database, utterance, right, wrong):
+    programs = [f"SELECT name FROM product WHERE price {each}" for each in (right, wrong)]
+    model = sempar.tune([], language="sql", database=database)
+    assert model.rank(utterance, programs)[0].program == programs[0]
