@@ -69,16 +69,22 @@ def fit_weights(data: Sequence[Measured], metric: Metric, prior: Mapping[str, fl
 
 
 def fit_odds(data: Sequence[Measured], weights: Mapping[str, float], names: Sequence[str]) -> Odds:
-    rows, signs = [], []
+    known, right = [], []
     for listed, statistics, answers, _ in data:
         scores = [sum(weights.get(name, 0) * x for name, x in each.features.items()) for each in listed]
         top = int(np.argmax(scores))
         ordered = sorted(answers, key=lambda answer: top not in answer.places)
         if not ordered[0].fails:
-            found = evidence(listed[top], ordered)
-            rows.append([1, *(found[name] for name in names)])
-            signs.append(1 if statistics[top, 0] else -1)
-    signed = np.array(rows) * np.array(signs)[:, None]
+            known.append(evidence(listed[top], ordered))
+            right.append(statistics[top, 0])
+    return logistic_regression(known, right, names)
+
+
+def logistic_regression(
+    known: Sequence[Mapping[str, float]], right: Sequence[bool], names: Sequence[str]
+) -> Odds:
+    rows = [[1, *(each[name] for name in names)] for each in known]
+    signed = np.array(rows) * np.where(right, 1, -1)[:, None]
     best = minimize(lambda x: PENALTY * x[1:] @ x[1:] - log_expit(signed @ x).sum(), np.zeros(1 + len(names)))
     intercept, *fitted = best.x.round(3).tolist()
     return Odds(intercept=intercept, weights=dict(zip(names, fitted, strict=True)))
