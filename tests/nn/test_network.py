@@ -58,7 +58,7 @@ def test_scores_and_attention_are_the_training_networks_whatever_the_batch(optio
     network, near = twin(transducer), 1e-9 if dtype == "float64" else 1e-4
     texts, trees = zip(*inputs(), strict=True)
     texts += (LAMBDA.read("size of lake"), LAMBDA.read("in bree"), LAMBDA.read(""))  # shared starts and ends
-    crossed = list(itertools.product(texts, trees)) * 3
+    crossed = list(itertools.product(texts, trees)) * 2
     expected = network.log_probabilities([transducer.pair(text, [tree]) for text, tree in crossed]).tolist()
     assert transducer.score(crossed) == pytest.approx(expected, abs=near)
     assert [transducer.score([each])[0] for each in crossed[:28]] == pytest.approx(expected[:28], abs=near)

@@ -63,14 +63,17 @@ class Transducer:
 
     @gc_paused()
     def score(self, inputs: Sequence[tuple[Utterance, Tree]]) -> list[float]:
-        """The log-probability of each tree, given its input."""
-        pairs = [self.pair(utterance, (tree,)) for utterance, tree in inputs]
+        """The log-probability of each tree, given its input. Duplicates run once, and so tie exactly."""
+        keys = [(text.words, *text.slots.items(), tree) for text, tree in inputs]
+        distinct = dict(zip(keys, inputs, strict=True))
+        pairs = [self.pair(text, (tree,)) for text, tree in distinct.values()]
         scores = np.zeros(len(pairs))
         # Sources count coarsely, so that pairs with one target stay together and share their prefixes.
         lengths = [pair.steps + len(pair.source.words) // _COARSE * _COARSE for pair in pairs]
         for batch in by_length(lengths, _SCORING_BATCH):
             scores[batch] = log_probabilities(self.network, Batch.of([pairs[i] for i in batch]))
-        return scores.tolist()
+        found = dict(zip(distinct, scores.tolist(), strict=True))
+        return [found[key] for key in keys]
 
     def attention(self, utterance: Utterance, tree: Tree) -> Alignment | None:
         """Where the decoder looks at each step of building the tree."""
