@@ -17,11 +17,12 @@ from sempar.files import write_atomically
 from sempar.metrics.evaluation import reliability, summarise
 from sempar.model import built_in
 from sempar.model.agreement import distinct_answers
+from sempar.model.recipe import load_recipe
 from sempar.nn.run import Run
 from sempar.rerank.reranker import Ranking
 from sempar.rerank.tuning import Judged, splits
 from sempar.training.plan import Setup, Split
-from sempar.training.steps import cross_validate, judge, measure_lists
+from sempar.training.steps import judge, measure_lists
 
 VARIANTS = ("with-tests", "no-tests")
 SLICES = (slice(1), slice(1, 6), slice(6, 16))  # lists as short as `ask`'s
@@ -70,8 +71,14 @@ def table(lists: Path, seed: int = 0) -> None:
         gone = {column for name in features for column in held_out.columns[name]}
         own = data.with_names([name for name in data.table.names if name not in gone])
         rows[row] = {"built_in": scored(own.picked(model.metadata.ranking)), "tuned": scored(tuned(own))}
-    whole = cross_validate(setup, held_out._replace(columns={}))
-    print(json.dumps({"tune": whole.model_dump(exclude_none=True), "rows": rows}))
+    whole = setup.tuner.cross_validate(data, {}).model_dump(exclude_none=True)
+    others = {
+        "by_seed": [replace(setup.tuner, seed=seed + n).cross_validate(data, {}).reranked for n in range(5)],
+        "usual_penalties": replace(setup.tuner, options=load_recipe("default").tuning)
+        .cross_validate(data, {})
+        .reranked,
+    }
+    print(json.dumps({"tune": whole, **others, "rows": rows}))
 
 
 def evidence(lists: Sequence[CandidateList]) -> Iterator[tuple[int, dict[str, float], bool]]:

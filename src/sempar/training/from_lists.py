@@ -32,6 +32,8 @@ from sempar.training.workers import run_all
 
 _MIN_PAIRS = 20
 _DEV_FOLDS = 10
+# Weaker ones learn to tell bad samples from worse by their text, which makes the pick less accurate.
+_RUNNING_PENALTIES = [30, 10]
 _LOOKALIKES, _LOOKALIKE_POOL = 5, 100
 
 
@@ -66,6 +68,8 @@ def tune(
     dataset = None if pairs is None else dataset_of(pairs)
     if recipe == "default" and 2 * sum(map(_is_asked, given)) > len(given):
         settings = {"tuning.prior": BuiltIn.packaged().prior(context), **(settings or {})}
+    if recipe == "default" and run_python:
+        settings = {"tuning.penalties": _RUNNING_PENALTIES, **(settings or {})}
     suited = load_recipe(recipe, None, settings, len(dataset.train if dataset else judged))
     suited = suited.suited_to(context, run_python)
     if run_python and not suited.running:
