@@ -29,7 +29,7 @@ def pattern(line):
 
 def run_page(page, folder, stack):
     """A server that the page starts runs until `stack` is closed."""
-    shutil.copytree(ROOT / "examples", folder / "examples")
+    shutil.copytree(ROOT / "examples", folder / "examples", dirs_exist_ok=True)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     steps = list(commands(page))
     assert any(shown for _, shown in steps)

@@ -4,9 +4,12 @@ import pytest
 
 from tests.pages import ROOT, run_page
 
+# test_deploying.py runs the one on SQL.
+PAGES = [page for page in sorted(ROOT.glob("docs/tutorial-*.md")) if page.stem != "tutorial-sql"]
+
 
 @pytest.mark.tutorial
-@pytest.mark.parametrize("page", sorted((ROOT / "docs").glob("tutorial-*.md")), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_tutorial_runs_as_written(page, tmp_path):
     with ExitStack() as stack:
         run_page(page, tmp_path, stack)

@@ -1,0 +1,1 @@
+"""Answering with sempar-runtime, against the release that answered with torch."""

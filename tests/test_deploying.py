@@ -1,0 +1,104 @@
+"""Runs the SQL tutorial and the page on deploying, then uses the clean environment that they leave."""
+
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from benchmarks.ask.endpoint import completion, serving
+from benchmarks.runtime.environments import megabytes, site
+from tests.compatibility.conftest import shop  # noqa: F401
+from tests.compatibility.helpers import FIXTURES, read, records
+from tests.pages import ROOT, run_page
+
+pytestmark = pytest.mark.tutorial
+
+OSLO = "SELECT name FROM customer WHERE city = 'Oslo'"
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    """The environment's `bin`."""
+    folder = tmp_path_factory.mktemp("deploying")
+    for name in ("runtime", "src"):
+        shutil.copytree(ROOT / name, folder / name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONPATH", raising=False)
+        patch.setenv("PIP_CONSTRAINT", str(ROOT / "constraints.txt"))
+        patch.chdir(folder)
+        with ExitStack() as stack:
+            for page in ("tutorial-sql.md", "deploying.md"):
+                run_page(ROOT / "docs" / page, folder, stack)
+        yield folder / "runs/app/bin"
+
+
+def run(*command, status=0):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    assert done.returncode == status, done.stderr
+    return done.stderr if status else done.stdout
+
+
+def test_it_is_within_300_megabytes_and_has_no_torch(app):
+    installed = {path.name: path for path in site(app / "python").iterdir()}
+    assert sum(megabytes(installed[name]) for name in installed.keys() - {"pip", "setuptools"}) <= 300
+    assert not {"torch", "transformers", "scipy"} & installed.keys()
+
+
+@pytest.mark.parametrize("name", ["sql", "tune", "lark", "prolog", "pool"])
+def test_a_released_model_reranks_as_it_did(app, name, shop):  # noqa: F811
+    folder = FIXTURES / f"format-1-{name}"
+    database = ["--database", shop] * (name in ("sql", "tune"))
+    printed = run(app / "sempar-runtime", "rerank", folder / "model", folder / "candidates.jsonl", *database)
+    assert [each["candidates"][0]["program"] for each in records(printed)] == [
+        each["candidates"][0]["program"] for each in read(folder / "reranked.jsonl")
+    ]
+
+
+def test_it_takes_a_correction(app):
+    run(app / "sempar-runtime", "correct", "runs/shop", "The usual people", OSLO)
+    (listed,) = records(
+        run(app / "python", "-m", "sempar", "parse", "runs/shop", "The usual people", "--json")
+    )
+    assert listed["candidates"][0]["program"] == OSLO
+
+
+def test_it_asks_an_llm(app, shop):  # noqa: F811
+    with serving(lambda request: completion([OSLO] * request.get("n", 1))) as url:
+        flags = ["--endpoint", url, "--llm", "tiny", "--database", shop, "--json"]
+        (listed,) = records(run(app / "sempar-runtime", "ask", "Who is in Oslo?", *flags))
+    assert listed["candidates"][0]["program"] == OSLO
+
+
+def test_what_it_cannot_do_says_what_to_install(app):
+    judged = FIXTURES / "format-1-sql/judged.jsonl"
+    for arguments, remedy in [
+        (["train", "examples/shop/pairs.csv", "--out", "runs/other"], "pip install sempar"),
+        (["demo"], "pip install sempar"),
+        (["reproduce", "examples/shop/pairs.csv"], "pip install sempar"),
+        (["evaluate", judged, "--language", "sql", "--report", "report.html"], "pip install jinja2"),
+    ]:
+        (message,) = run(app / "sempar-runtime", *arguments, status=2).splitlines()
+        assert remedy in message
+
+
+def test_either_distribution_outlasts_the_other(app):
+    """sempar comes without its own libraries, which would be gigabytes and have no bearing on this."""
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
+    wheels = {"sempar": "sempar-", "sempar-runtime": "sempar_runtime-"}
+
+    def install(name):
+        (wheel,) = Path("dist").glob(f"{wheels[name]}*")
+        run(app / "pip", "install", "--no-deps", wheel)
+
+    for removed, kept in [("sempar", "sempar-runtime"), ("sempar-runtime", "sempar")]:
+        install("sempar")
+        for command in wheels:
+            assert run(app / command, "--help").startswith("Usage: sempar ")
+        run(app / "pip", "uninstall", "--yes", removed)
+        assert OSLO in run(app / kept, "parse", "runs/shop", "Which customers live in Oslo?")
+    install("sempar-runtime")
+    run(app / "pip", "uninstall", "--yes", "sempar")
+    assert OSLO in run(app / "sempar-runtime", "parse", "runs/shop", "Which customers live in Oslo?")
