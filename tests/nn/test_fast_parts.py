@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 import torch
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from sempar.nn import matcher as runtime
 from sempar.nn.grid import Grid
 from sempar.nn.layers import gelu, product
 from sempar.nn.lstm import cell
 from sempar.nn.matcher import PADDING
+from sempar.nn.threads import one_thread
 from sempar.nn.training.elementwise import Dropout, tanh_
 from sempar.nn.training.matcher import Matcher
 from sempar.nn.training.tensors import weights_of
@@ -86,3 +88,17 @@ def test_a_match_has_the_training_networks_score_whatever_the_batch():
     assert [matcher.logits([pair])[0] for pair in pairs] == pytest.approx(expected, abs=1e-5)
     aligned = trained.align(*(torch.tensor(side)[None] for side in pairs[0]))[0].detach()
     np.testing.assert_allclose(matcher.align(*pairs[0]), aligned, atol=1e-5)
+
+
+def test_the_callers_threads_come_back_when_the_last_of_overlapping_users_leaves():
+    def counts():
+        return sorted(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = counts(), one_thread(), one_thread()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert not before or counts()[0] == 1
+        second.__exit__(None, None, None)
+        assert counts() == before

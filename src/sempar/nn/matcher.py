@@ -6,6 +6,7 @@ import numpy as np
 
 from sempar.nn.batch import by_length, padded
 from sempar.nn.layers import IMPOSSIBLE, Linear, product, softmax
+from sempar.nn.threads import one_thread
 from sempar.nn.weights import Weights
 
 Numbered = tuple[np.ndarray, np.ndarray]
@@ -36,6 +37,7 @@ class Matcher:
         self.aggregate = feed_forward("aggregate.0", 2 * hidden)
         self.verdict = Linear(weights, "aggregate.1", hidden, 1)
 
+    @one_thread()
     def logits(self, pairs: Sequence[Numbered]) -> np.ndarray:
         """(pairs,) that the two texts match."""
         logits = np.zeros(len(pairs))

@@ -16,6 +16,7 @@ from sempar.nn.network import Network
 from sempar.nn.options import NetworkOptions
 from sempar.nn.search import beam_search
 from sempar.nn.stored import Stored
+from sempar.nn.threads import one_thread
 from sempar.nn.vocabulary import Symbols, Words
 from sempar.nn.weights import Curve, Weights, untimed
 from sempar.reading.utterance import NO_SLOTS, Slots
@@ -45,6 +46,7 @@ class Transducer:
         # The candidates of a list have most words in common, and in reconstruction their target.
         self._plain_word, self._steps = lru_cache(4096)(self._word), lru_cache(1)(self.system.steps)
 
+    @one_thread()
     def load(self, arrays: dict[str, np.ndarray]) -> None:
         """Takes trained weights. Until then it can only turn examples into arrays."""
         self.arrays = arrays
@@ -62,6 +64,7 @@ class Transducer:
         return self
 
     @gc_paused()
+    @one_thread()
     def score(self, inputs: Sequence[tuple[Utterance, Tree]]) -> list[float]:
         """The log-probability of each tree, given its input. Duplicates run once, and so tie exactly."""
         keys = [(text.words, *text.slots.items(), tree) for text, tree in inputs]
@@ -75,6 +78,7 @@ class Transducer:
         found = dict(zip(distinct, scores.tolist(), strict=True))
         return [found[key] for key in keys]
 
+    @one_thread()
     def attention(self, utterance: Utterance, tree: Tree) -> Alignment | None:
         """Where the decoder looks at each step of building the tree."""
         if self.options.attention == "none":
@@ -88,6 +92,7 @@ class Transducer:
         columns = [utterance.slots.get(word, word) for word in utterance.words]
         return Alignment(rows, columns, [weights[index] for index in shown])
 
+    @one_thread()
     def search(self, utterances: Sequence[Utterance], width: int, max_steps: int) -> list[list[Derivation]]:
         """The trees that beam search finishes for each input, best first."""
         found: list[list[Derivation]] = [[] for _ in utterances]

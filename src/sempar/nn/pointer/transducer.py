@@ -25,6 +25,7 @@ from sempar.nn.pretrained.encoder import PretrainedEncoder
 from sempar.nn.pretrained.words import name_vectors, word_vectors
 from sempar.nn.search import Hypothesis, beam_search
 from sempar.nn.stored import Stored
+from sempar.nn.threads import one_thread
 from sempar.nn.vocabulary import Symbols, Words
 from sempar.nn.weights import Curve, Weights, untimed
 from sempar.reading.values import readings
@@ -73,6 +74,7 @@ class PointerTransducer:
         self.top = min(options.tuned_layers, len(encoder.bert.layers)) if encoder else 0
         self.curve: Curve = []
 
+    @one_thread()
     def load(self, arrays: dict[str, np.ndarray]) -> None:
         """Takes trained weights. Until then it can only turn examples into arrays."""
         self.arrays, weights, tuned = arrays, Weights(arrays), []
@@ -131,6 +133,7 @@ class PointerTransducer:
                 rows.append([symbol, 0, 0, state, parent, -1])
         return Target(*np.array(rows).T)
 
+    @one_thread()
     def search(self, utterances: Sequence[Utterance], width: int, max_steps: int) -> list[list[Scored]]:
         """Several derivations can give one tree, and its score is that of its own anchors."""
         found: list[list[Scored]] = [[] for _ in utterances]
@@ -141,6 +144,7 @@ class PointerTransducer:
                 found[index] = scored
         return found
 
+    @one_thread()
     def score(self, utterances: Sequence[Utterance], trees: Sequence[Sequence[Tree]]) -> list[list[Scored]]:
         found: list[list[Scored]] = [[] for _ in utterances]
         for batch, read, memory in self._encoded(utterances, _SCORING_BATCH):
@@ -150,6 +154,7 @@ class PointerTransducer:
                 found[index] = scored
         return found
 
+    @one_thread()
     def attention(self, utterance: Utterance, tree: Tree) -> Alignment:
         """Where the decoder looks at each step of building the tree. For a value, that is its span."""
         ((_, (mentions,), memory),) = self._encoded([utterance], 1)

@@ -18,6 +18,7 @@ from sempar.nn.pretrained.encoders import reading
 from sempar.nn.pretrained.hub import CONFIG, TOKENIZER, model_file, weight_files
 from sempar.nn.run import digest
 from sempar.nn.stored import Stored
+from sempar.nn.threads import one_thread
 from sempar.nn.weights import Weights
 
 _BATCH = 16
@@ -86,6 +87,7 @@ class PretrainedEncoder:
         known |= {text: each.sentence for text, each in zip(new, self.encode(new), strict=True)}
         return np.array([known[text] for text in texts], np.float32).reshape(-1, self.size)
 
+    @one_thread()
     def _encode(self, texts: Sequence[str]) -> dict[str, Encoded]:
         split = [self.tokenizer.encode(_encodable(text)) for text in texts]
         layers = self.bert([each.ids for each in split]) if texts else []
