@@ -14,8 +14,9 @@ from sempar.cli.correcting import correct
 from sempar.component import Context
 from sempar.generators.pool import Pool
 from sempar.generators.remembered import Remembered
-from sempar.languages import get_language
+from sempar.languages import configured, get_language
 from sempar.model import corrections
+from sempar.reading.values import Reader
 from sempar.records import Example, Request
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -99,6 +100,15 @@ def recalled(language, pair, utterance):
 )
 def test_values_are_carried_over_in_each_language(language, pair, utterance, program):
     assert recalled(language, pair, utterance) == program
+
+
+def test_values_are_carried_over_by_the_models_locale():
+    language = get_language("json")
+    language.reader = Reader("de")
+    language = configured(language, {"type": "array"})
+    generator = Remembered(Context(language), [Example("zahle 20 Euro", "[20]")], Pool(language, {}))
+    proposed = generator.propose([Request("zahle 1.500 Euro"), Request("zahle dreißig Euro")], 1)
+    assert [each[0].program for each in proposed] == ["[1500]", "[30]"]
 
 
 def test_the_parser_says_whether_other_words_are_a_value(toy_model, tmp_path):

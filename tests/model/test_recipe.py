@@ -3,6 +3,7 @@ import pytest
 from sempar import SemparError
 from sempar.data.benchmarks import BENCHMARKS
 from sempar.model.recipe import load_recipe, recipe_names
+from sempar.nn.pretrained.encoders import MULTILINGUAL
 
 
 @pytest.mark.parametrize("name", recipe_names())
@@ -69,3 +70,21 @@ def test_a_recipe_adapts_to_the_number_of_pairs_but_never_overrules_the_user(tmp
 )
 def test_a_key_that_only_the_tree_parser_has_selects_it(settings, kind):
     assert load_recipe("default", settings=settings).parser.kind == kind
+
+
+def test_a_parser_with_no_kind_lends_each_network_the_settings_that_it_has(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('extends = "default"\n[parser]\nbeam = 7\nswaps = 0\n')
+    pool = {"flat": {"kind": "sequence"}, "again": {"kind": "pointer"}}
+    recipe = load_recipe(path, settings={"pool": pool})
+    assert [each.beam for each in recipe.generators.values()] == [7, 7, 7]
+    assert (
+        recipe.pool["again"] == recipe.parser == load_recipe(path, settings={"parser.kind": "pointer"}).parser
+    )
+
+
+@pytest.mark.parametrize(("settings", "warns"), [({}, True), ({"locale": "de"}, False)])
+def test_pairs_that_are_not_english_are_told_of_the_locale(monkeypatch, caplog, settings, warns):
+    monkeypatch.setattr("sempar.model.recipe.chosen_encoder", lambda *_: MULTILINGUAL)
+    load_recipe("default", settings=settings).with_encoder_for(["wecke mich um sieben"])
+    assert ("--set locale" in caplog.text) == warns

@@ -141,6 +141,10 @@ def test_any_text_is_read(pieces):
     assert all(0 <= each.place[0] < each.place[1] <= len(text) for each in Reader().read(text))
 
 
+def test_half_of_a_surrogate_pair_is_only_a_mark():
+    assert [each.value for each in Reader().read("\ud83d twenty-five caf\udce9")] == ["25"]
+
+
 def test_near_spellings():
     speller = Speller(["London", "Zambia", "Austria", "Room 12", "Marta", "Maria", "San Francisco"])
     assert [speller.nearest(each) for each in ("lodnon", "San Fransisko")] == ["London", "San Francisco"]

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from sempar.errors import ProgramError
 from sempar.languages import Language
-from sempar.reading.values import Reader
 from sempar.reading.words import Passage, Place
 
 _LONGEST_VALUE = 10  # words
@@ -52,7 +51,7 @@ class Sentence:
                 marks = (word for word, own in placed if own == place and language.is_slot(word))
                 self._slots[place] = _Slot(name, frozenset(re.sub(r"\d+", "", mark) for mark in marks))
         self._readings: dict[Place, dict[str, str]] = {}
-        for kind, place, forms, _ in Reader().read(text):
+        for kind, place, forms, _ in language.reader.read(text):
             # "7 pm" has no later form, and is right where a bare "7" meant the evening.
             evening = {f"{name} pm": form for name, form in forms.items() if kind in ("time", "datetime")}
             styles = {f"{kind} {name}": form for name, form in {**forms, **evening, **forms}.items()}

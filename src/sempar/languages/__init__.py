@@ -87,8 +87,10 @@ def get_language(name: str) -> Language:
 
 def configured(language: Language, schema: SchemaSource | None, unordered: bool = False) -> Language:
     """The language, with what `--schema` and `--unordered` say of it."""
-    language = language if schema is None else language.bound_by(schema)
-    return language.without_order() if unordered else language
+    bound = language if schema is None else language.bound_by(schema)
+    bound = bound.without_order() if unordered else bound
+    bound.reader = language.reader
+    return bound
 
 
 def restore_language(name: str, grammar: Grammar, stored: Mapping[str, Any]) -> Language:

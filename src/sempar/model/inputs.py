@@ -13,10 +13,10 @@ from sempar.data.dataset import Dataset, load_dataset
 from sempar.data.json_text import cell_text
 from sempar.data.lexicon import read_lexicon
 from sempar.data.pairs import pairs_in
+from sempar.data.questions import read_questions
 from sempar.data.replies import extracted
 from sempar.data.tables.chats import messages_of
 from sempar.data.tables.frames import records_of
-from sempar.data.text import read_lines
 from sempar.errors import SemparError
 from sempar.execution import get_executor
 from sempar.execution.python import Limits, Sandbox
@@ -34,7 +34,7 @@ Lists = str | Path | Iterable[CandidateList | Mapping[str, Any]]
 """A candidate file, or its records, which may be a DataFrame's rows."""
 
 Utterances = str | Path | Iterable[str]
-"""A file with an utterance on each line, or the utterances."""
+"""A file with an utterance on each line, a table with a column of them, or the utterances."""
 
 MAX_CANDIDATES = 2_000
 _CHUNK_CANDIDATES = 2_000
@@ -79,11 +79,11 @@ def _example(pair: object, origin: str) -> Example:
 
 def utterances_of(source: Utterances, encoding: str | None = None) -> list[str]:
     if isinstance(source, str | Path):
-        return [line for _, line in read_lines(source, encoding) if line.strip()]
+        return [each.utterance for each in read_questions(source, encoding)]
     utterances = list(source)
     if not all(isinstance(each, str) for each in utterances):
         raise SemparError("utterances must be strings, or a file with one on each line")
-    return utterances
+    return [each for each in utterances if each.strip()]
 
 
 def language_for(

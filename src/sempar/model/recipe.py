@@ -14,8 +14,10 @@ from sempar.data.text import read_text
 from sempar.errors import SemparError
 from sempar.generators import GENERATORS
 from sempar.generators.generator import GeneratorOptions
+from sempar.generators.options import ParserOptions, PointerParserOptions
 from sempar.nn.options import PretrainedOptions
-from sempar.nn.pretrained.encoders import BILSTM, chosen_encoder
+from sempar.nn.pretrained.encoders import BILSTM, MULTILINGUAL, chosen_encoder
+from sempar.progress import log
 from sempar.reading.values import Reader
 from sempar.rerank.features import FEATURES
 from sempar.rerank.features.running import Running
@@ -26,6 +28,7 @@ MAX_POOL = 32
 PARSER = "parser"  # the name of the generator that `[parser]` describes
 
 _RECIPES = Path(__file__).with_name("recipes")
+_NETWORKS = (ParserOptions, PointerParserOptions)
 
 
 class HoldoutOptions(Settings):
@@ -114,9 +117,10 @@ class Recipe(Settings):
         """With `auto` decided and the encoder fetched, or with none if nothing would use it."""
         kinds: list[type[Component]] = [GENERATORS[own.kind] for own in self.generators.values()]
         used = any(kind.encodes for kind in [*kinds, *map(FEATURES.__getitem__, self.features)])
-        return self.model_copy(
-            update={"encoder": chosen_encoder(self.encoder, utterances) if used else BILSTM}
-        )
+        encoder = chosen_encoder(self.encoder, utterances) if used else BILSTM
+        if encoder == MULTILINGUAL and "locale" not in self.model_fields_set:
+            log.warning("numbers and dates are read as in English: give a locale, as in --set locale=de")
+        return self.model_copy(update={"encoder": encoder})
 
     @property
     def running(self) -> list[str]:
@@ -200,8 +204,12 @@ def _generator(base: Any, changes: Any) -> Any:
     """A generator of another class starts afresh, since the settings of the first mean nothing to it."""
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
-    alike = GENERATORS[_kind(changes, _kind(base))] is GENERATORS[_kind(base)]
-    return _overlaid(base, changes) if alike else changes
+    kind = GENERATORS[_kind(changes, _kind(base))]
+    if not _kind(base, "") and _kind(changes, "") and kind.Options in _NETWORKS:
+        # A table that names no kind serves any network, but for the settings that only another has.
+        foreign = {key for each in _NETWORKS for key in each.model_fields} - kind.Options.model_fields.keys()
+        return _overlaid({key: value for key, value in base.items() if key not in foreign}, changes)
+    return _overlaid(base, changes) if kind is GENERATORS[_kind(base)] else changes
 
 
 def _switched_on(tables: Mapping[str, Any]) -> dict[str, Any]:

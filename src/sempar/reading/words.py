@@ -53,6 +53,11 @@ def plain_spelling(text: str) -> str:
     return unicodedata.normalize("NFC", digits)
 
 
+def encodable(text: str) -> str:
+    """A lone surrogate becomes a question mark, for libraries that take only UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
 class Passage:
     """A text that can be cut and respelt, and still knows where each of its characters was typed."""
 

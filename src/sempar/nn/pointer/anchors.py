@@ -15,6 +15,7 @@ from sempar.grammar import Field, Tree, Value
 from sempar.languages import Language, Utterance
 from sempar.nn.pointer.conversions import Conversion, Forms, learn_conversions, readings_of
 from sempar.nn.pointer.spelling import (
+    STYLES,
     Finder,
     Leaf,
     Span,
@@ -105,6 +106,8 @@ class Anchoring:
     @classmethod
     def restore(cls, language: Language, stored: Mapping[str, Any]) -> Self:
         conversions = {role: Conversion(*each) for role, each in stored["conversions"].items()}
+        if unknown := set(stored["styles"].values()) - STYLES.keys():
+            raise ValueError(f"it has no style {unknown.pop()!r}")
         return cls(language, stored["styles"], conversions, stored["closed"])
 
     def knows(self, role: str, token: str) -> bool:

@@ -75,6 +75,8 @@ def renamed(published: Mapping[str, np.ndarray], shape: Shape) -> dict[str, np.n
 class Layer:
     def __init__(self, shape: Shape, weights: Weights, name: str) -> None:
         size, self.heads = shape.size, shape.heads
+        if size % shape.heads:
+            raise ValueError("its size is not a multiple of its number of heads")
         self.query, self.key, self.value, self.mix = (
             Linear(weights, f"{name}.{part}", size, size) for part in ("query", "key", "value", "mix")
         )

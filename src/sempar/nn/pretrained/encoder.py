@@ -20,6 +20,7 @@ from sempar.nn.run import digest
 from sempar.nn.stored import Stored
 from sempar.nn.threads import one_thread
 from sempar.nn.weights import Weights
+from sempar.reading.words import encodable
 
 _BATCH = 16
 _MAX_PIECES = 512
@@ -89,7 +90,7 @@ class PretrainedEncoder:
 
     @one_thread()
     def _encode(self, texts: Sequence[str]) -> dict[str, Encoded]:
-        split = [self.tokenizer.encode(_encodable(text)) for text in texts]
+        split = [self.tokenizer.encode(encodable(text)) for text in texts]
         layers = self.bert([each.ids for each in split]) if texts else []
         found = {
             text: Encoded(np.array(each.offsets).reshape(-1, 2), states, normalized(states[-1].sum(0)))
@@ -111,8 +112,3 @@ def _floats(path: Path) -> dict[str, np.ndarray]:
         elif kind in ("F16", "F32", "F64"):
             arrays[name] = np.frombuffer(tensor["data"], f"<f{int(kind[1:]) // 8}").reshape(tensor["shape"])
     return arrays
-
-
-def _encodable(text: str) -> str:
-    """A lone surrogate becomes a question mark."""
-    return text.encode(errors="replace").decode()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import regex
 
 from sempar.reading.values.locales import Locale
-from sempar.reading.words import Passage, Place
+from sempar.reading.words import Passage, Place, encodable
 
 ORDINAL_MARK = "º"
 
@@ -42,7 +42,8 @@ def _numbers(text: str, locale: Locale) -> Iterator[tuple[Place, str]]:
 
     words = list(_TOKEN.finditer(text))
     tokens: list[Any] = [
-        _Token(word[0], word.span(), locale.language == "en" and _stands_apart(word)) for word in words
+        _Token(encodable(word[0]), word.span(), locale.language == "en" and _stands_apart(word))
+        for word in words
     ]
     end = -1
     for found in find_numbers(tokens, locale.language, 0):

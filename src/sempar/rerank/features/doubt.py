@@ -10,6 +10,7 @@ import numpy as np
 from sempar.component import Context, TrainingData
 from sempar.languages import Utterance
 from sempar.nn.stored import Stored
+from sempar.nn.weights import Weights
 from sempar.records import CandidateList
 from sempar.rerank.columns import logistic, tabulate
 from sempar.rerank.feature import Columns, Feature
@@ -86,6 +87,15 @@ class Doubt(Feature):
 
     @classmethod
     def restore(cls, context: Context, options: DoubtOptions, stored: Stored) -> Self:
+        if encoder := context.encoder:
+            for name in ("known", "frames", "declined"):
+                Weights(stored.arrays).stored(name, len(stored.arrays[name]), encoder.size)
+            for view in ("known", "frames"):
+                threshold, softness = stored.description[view]
+                if not (len(stored.arrays[view]) and abs(threshold) < 2 and softness > 0):
+                    raise ValueError(f"it has no threshold that fits {view}")
+        elif stored.arrays:
+            raise ValueError("it has no encoder")
         return cls(context, options, stored)
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:

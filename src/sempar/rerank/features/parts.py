@@ -14,6 +14,7 @@ from pydantic import Field
 from sempar.component import Context, TrainingData
 from sempar.languages import Utterance
 from sempar.nn.stored import Stored
+from sempar.nn.weights import Weights
 from sempar.reading.stems import stems
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
@@ -76,6 +77,10 @@ class Parts(Feature):
 
     @classmethod
     def restore(cls, context: Context, options: PartsOptions, stored: Stored) -> Self:
+        grams, parts = (len(stored.description[name]) for name in ("grams", "parts"))
+        weights = Weights(stored.arrays)
+        weights.stored("weights", grams + (context.encoder.size if context.encoder else 0), parts)
+        weights.stored("bias", parts)
         return cls(context, options, stored)
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:

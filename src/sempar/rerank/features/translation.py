@@ -9,6 +9,7 @@ from sempar.component import Context, TrainingData
 from sempar.languages import Utterance
 from sempar.nn.stored import Stored
 from sempar.nn.vocabulary import frequent
+from sempar.nn.weights import Weights
 from sempar.reading.stems import stems
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
@@ -51,6 +52,10 @@ class Translation(Feature):
 
     @classmethod
     def restore(cls, context: Context, options: Settings, stored: Stored) -> Self:
+        words, symbols = (2 + len(stored.description[side]) for side in ("words", "symbols"))
+        weights = Weights(stored.arrays)
+        weights.stored("symbols", words, symbols)
+        weights.stored("words", symbols, words)
         return cls(context, options, stored)
 
     def score_list(self, candidates: CandidateList) -> Columns:
