@@ -229,3 +229,16 @@ def test_names_stay_free_text_however_often_they_recur():
         [(f"{verb} {name}", call("call", who=name)) for name in ("Al", "Bo") for verb in "uvwxyz"]
     )
     assert sources_of(anchoring, "ring Cy", call("call", who="Cy")) == ["Cy"]
+
+
+def test_another_locale_does_not_resume_from_the_checkpoints_of_the_first(tmp_path):
+    pairs = [(f"zahle {n}.500 Euro", call("pay", sum=1000 * n + 500)) for n in range(1, 13)]
+    quick = SMALL | {"encoder": "bilstm", "parser.epochs": 1, "parser.min_updates": 1}
+
+    def curve(locale, checkpoints):
+        return sempar.train(
+            pairs, settings=quick | {"locale": locale}, checkpoints=checkpoints, workers=1
+        ).curves
+
+    curve("en", tmp_path)
+    assert curve("de", tmp_path) == curve("de", None)

@@ -1,5 +1,5 @@
 import random
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -122,6 +122,13 @@ def test_the_caller_gives_the_day():
     with counting_from(date(2024, 3, 1)):
         assert sure("yesterday")[0].value == "2024-02-29"
     assert sure("yesterday")[0].value == "2025-03-11"
+
+
+def test_a_moment_counts_as_its_day_and_anything_else_is_refused():
+    with counting_from(datetime(2030, 1, 1, 5)):
+        assert [each.value for each in sure("tomorrow or 3 March")] == ["2030-01-02", "2030-03-03"]
+    with pytest.raises(SemparError, match="today must be"), counting_from("2030-01-01"):
+        pass
 
 
 def test_an_unknown_locale_is_refused():

@@ -76,6 +76,8 @@ def train_pointer(
         language.grammar.text,
         [(text.text, text, tree) for text, tree in samples],
         encoder and encoder.digest,
+        language.reader.locale,
+        anchoring.store(),
     )
     task = Task(items, lambda pair: len(pair.target.symbol), losses, inputs)
     transducer.curve = fit(network, task, options, run)

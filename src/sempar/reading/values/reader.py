@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from functools import lru_cache
 
+from sempar.errors import SemparError
 from sempar.reading.utterance import MAX_REMEMBERED_CHARACTERS
 from sempar.reading.values.dates import Dates
 from sempar.reading.values.durations import Durations
@@ -26,7 +27,9 @@ _CAPITAL = re.compile(r"[^\W\da-z_]")
 @contextmanager
 def counting_from(today: date | None) -> Iterator[None]:
     """Within this, every reader counts "yesterday" from that day. None leaves each reader its own."""
-    token = _TODAY.set(today or _TODAY.get())
+    if not isinstance(today, date | None):
+        raise SemparError(f"today must be a datetime.date, not {today!r}")
+    token = _TODAY.set(today.date() if isinstance(today, datetime) else today or _TODAY.get())
     try:
         yield
     finally:
