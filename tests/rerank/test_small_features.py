@@ -38,7 +38,8 @@ def bags(texts):
 
 def columns(name, utterance, *programs, **options):
     kind = FEATURES[name]
-    context = Context(get_language("brackets").taught(PAIRS)).with_encoder(SimpleNamespace(sentences=bags))
+    encoder = SimpleNamespace(sentences=bags, size=len(WORDS))
+    context = Context(get_language("brackets").taught(PAIRS)).with_encoder(encoder)
     options = kind.Options(**options)
     stored = kind.train(context, options, TrainingData(PAIRS)).store()
     listed = CandidateList(utterance, tuple(map(Candidate, programs)))
