@@ -10,6 +10,7 @@ from scipy.optimize import approx_fprime
 from sempar.component import Context, TrainingData
 from sempar.languages import get_language
 from sempar.records import Candidate, CandidateList, Example
+from sempar.rerank.confidence import Calibration
 from sempar.rerank.features import FEATURES
 from sempar.rerank.likelihood import Likelihood, maximum_likelihood
 from sempar.rerank.table import Table
@@ -109,3 +110,14 @@ def test_a_telling_column_is_learned_under_a_strong_penalty_and_noise_changes_no
     weights = maximum_likelihood(Likelihood(table, right, {"score": 1.0}, penalty=30))
     picks = table.best(table.values @ [weights[name] for name in table.names])
     assert least <= right[picks].mean() - right[table.starts].mean() <= most
+
+
+def test_lists_that_are_all_right_still_teach_doubt_of_an_unlikely_first():
+    def table_of(scores):
+        return Table.of([{"score": list(each)} for each in scores], [["a", "b"]] * len(scores))
+
+    table = table_of(-np.random.default_rng(0).random((60, 2)) - [0, 8])
+    calibration = Calibration.fit(table, table.values[:, 0], np.tile([True, False], 60))
+    new = table_of([(-0.5, -8.5), (-9, -17)])
+    usual, unlikely = calibration.probabilities(new, new.values[:, 0])
+    assert usual > 0.9 and unlikely < usual - 0.2

@@ -11,6 +11,7 @@ from sempar.settings import Settings
 
 _PENALTY = 10.0
 _MAX_DEVIATIONS = 4.0
+_MIN_ERRORS = 5
 # Too rare at the top of a list to be learned. They mean "wrong", unless tuning saw such a candidate be right.
 _FATAL = {"parses": 0.0, "execution_fails": 1.0}
 
@@ -43,12 +44,17 @@ class Calibration(Settings):
         }
         inputs = _inputs(evidence, terms, len(table.sizes))
         signs = np.where(right[table.best(scores)], 1.0, -1.0)
+        counts = np.ones(len(signs))
+        if (lacking := _MIN_ERRORS - (signs < 0).sum()) > 0 and not right.all():
+            errors = _made_up_errors(table, scores, right, terms)
+            inputs, signs = np.vstack([inputs, errors]), np.append(signs, -np.ones(len(errors)))
+            counts = np.append(counts, np.full(len(errors), min(1, lacking / len(errors))))
         penalties = np.array([0.1, *[_PENALTY] * len(terms)])
 
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
             margins = signs * (inputs @ weights)
-            value = penalties @ weights**2 / 2 - log_expit(margins).sum()
-            return value, penalties * weights - (signs * expit(-margins)) @ inputs
+            value = penalties @ weights**2 / 2 - counts @ log_expit(margins)
+            return value, penalties * weights - (counts * signs * expit(-margins)) @ inputs
 
         intercept, *weights = minimize(
             loss, np.zeros(inputs.shape[1]), method="L-BFGS-B", jac=True
@@ -72,6 +78,18 @@ class Calibration(Settings):
         for name, value in self.fatal.items():
             probabilities *= evidence.get(name) != value
         return probabilities
+
+
+def _made_up_errors(
+    table: Table, scores: np.ndarray, right: np.ndarray, terms: Mapping[str, Term]
+) -> np.ndarray:
+    """The inputs of each list's best wrong candidate, as if the right ones had not been proposed.
+
+    Without them, lists that are all right would teach that every answer is. Its rank would give one away.
+    """
+    evidence = _evidence(table, np.where(right, scores.min() - 100, scores))
+    unranked = {name: column for name, column in evidence.items() if not name.startswith("rank")}
+    return _inputs(unranked, terms, len(table.sizes))[table.total(~right) > 0]
 
 
 def _evidence(table: Table, scores: np.ndarray) -> dict[str, np.ndarray]:

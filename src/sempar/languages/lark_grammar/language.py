@@ -58,7 +58,7 @@ class LarkLanguage(Language):
         return self.grammar.text
 
     def read(self, utterance: str) -> Utterance:
-        return slotting.read_utterance(utterance, self._syntax.open_terminals)
+        return slotting.read_utterance(utterance, self._syntax.open_terminals, self.reader)
 
     def is_slot(self, token: str) -> bool:
         return slotting.is_slot(token)

@@ -1,12 +1,14 @@
 """An utterance as words, with slots for its numbers and for what it quotes."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import regex
 
 from sempar.languages.base import Slots, Utterance
 from sempar.languages.lark_grammar.terminals import Spelling, Terminal
+from sempar.reading.values import Reader, Reading, outermost
 from sempar.reading.words import LETTER, Passage, Word, word_pattern
 
 MAX_SLOTS = 100
@@ -38,7 +40,7 @@ def is_slot(token: str) -> bool:
     return _SLOT.fullmatch(token) is not None
 
 
-def read_utterance(utterance: str, terminals: Sequence[Terminal]) -> Utterance:
+def read_utterance(utterance: str, terminals: Sequence[Terminal], reader: Reader) -> Utterance:
     """A number stays beside its slot, since its value may matter: 0 may mean `off`."""
     words: list[Word] = []
     names: dict[str, str] = {}
@@ -50,13 +52,15 @@ def read_utterance(utterance: str, terminals: Sequence[Terminal]) -> Utterance:
         return [names[value]] if value in names else []
 
     def add_plain(text: Passage) -> None:
-        for chunk in _CHUNK.finditer(text.text):
-            for word, place in _words(text[chunk.start() : chunk.end()], terminals):
-                words.extend(
-                    (x, place) for x in ([*slot("num", word), word] if _NUMBER.match(word) else [word])
-                )
+        chunks = (text[chunk.start() : chunk.end()] for chunk in _CHUNK.finditer(text.text))
+        plain = [word for chunk in chunks for word in _words(chunk, terminals)]
+        numbers = _numbers(plain, readings, terminals)
+        for index, (word, place) in enumerate(plain):
+            value = numbers.get(index, word if _NUMBER.match(word) else "")
+            words.extend((x, place) for x in [*(slot("num", value) if value else ()), word])
 
     passage, end = Passage(utterance), 0
+    readings = outermost(each for each in reader.read(utterance) if each.kind == "number" and each.sure)
     for quoted in _QUOTED.finditer(utterance):
         add_plain(passage[end : quoted.start()].plain())
         value, end = quoted[1] or quoted[2] or "", quoted.end()
@@ -66,6 +70,24 @@ def read_utterance(utterance: str, terminals: Sequence[Terminal]) -> Utterance:
     slots = Mentions({name: value for value, name in names.items()})
     slots.words = dict.fromkeys(word for word, _ in words if word not in slots)
     return Utterance.placed(utterance, words, slots)
+
+
+def _numbers(
+    words: Sequence[Word], readings: Sequence[Reading], terminals: Sequence[Terminal]
+) -> dict[int, str]:
+    """By their places among the words, those that make up a number such as "forty-two" or "1.5k".
+
+    The first has the value and the rest have none. What a terminal takes as it was typed stays so.
+    """
+    numbers: dict[int, str] = {}
+    starts = [start for _, (start, _) in words]
+    for reading in readings:
+        own = range(*(bisect_left(starts, edge) for edge in reading.place))
+        typed, value = [words[index][0] for index in own], reading.forms["number"]
+        is_whole = len(typed) == 1 and _NUMBER.match(typed[0]) and any(x.takes(typed[0]) for x in terminals)
+        if own and value not in typed and not is_whole and any(x.takes(value) for x in terminals):
+            numbers |= dict.fromkeys(own, "") | {own[0]: value}
+    return numbers
 
 
 def _words(passage: Passage, terminals: Sequence[Terminal]) -> Iterator[Word]:
