@@ -20,7 +20,8 @@ def test_the_runtime_has_the_same_version_and_libraries_but_for_those_left_out()
     assert set(RUNTIME["dependencies"]) == {
         each for each in whole if not each.startswith((*LEFT_OUT, "huggingface_hub"))
     }
-    assert RUNTIME["optional-dependencies"].items() <= WHOLE["optional-dependencies"].items()
+    for extra, libraries in RUNTIME["optional-dependencies"].items():
+        assert libraries == WHOLE["optional-dependencies"][extra]
     assert (RUNTIME["version"], RUNTIME["requires-python"]) == (WHOLE["version"], WHOLE["requires-python"])
 
 
