@@ -31,8 +31,7 @@ class PointerParser(Generator):
     def train(cls, context: Context, options: PointerParserOptions, data: TrainingData) -> Self:
         from sempar.nn.training.pointer import train_pointer
 
-        language = context.language
-        pairs = [*data.pairs, *language.made_up(data.pairs)]
+        language, pairs = context.language, data.pairs
         texts = [language.read(pair.utterance) for pair in pairs]
         trees = [_tree(language, text, pair.program) for text, pair in zip(texts, pairs, strict=True)]
         warn_of_long(language, pairs, trees, options.max_actions)

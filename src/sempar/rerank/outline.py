@@ -9,6 +9,7 @@ from sempar.grammar import Tree
 from sempar.languages import Language, Utterance
 from sempar.nn.run import digest
 from sempar.reading.words import split_words
+from sempar.records import Example
 
 UNUSED = ""
 MAX_WORDS = 300
@@ -45,6 +46,15 @@ def outline_of(language: Language, utterance: Utterance, program: str) -> Outlin
     except ProgramError:
         tree = Tree("", (tuple(language.tokens(program, utterance.slots)),))
     return _outline(tree, tuple(map(str.casefold, utterance.words[:MAX_WORDS])))
+
+
+def outlined(
+    language: Language, pairs: Sequence[Example], most: int
+) -> tuple[list[Utterance], list[Outline]]:
+    """The utterances and outlines of at most so many pairs, evenly spaced."""
+    pairs = pairs[:: 1 + len(pairs) // most]
+    texts = [language.read(pair.utterance) for pair in pairs]
+    return texts, [outline_of(language, text, pair.program) for text, pair in zip(texts, pairs, strict=True)]
 
 
 @lru_cache(maxsize=256)  # several features ask

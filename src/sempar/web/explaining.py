@@ -15,7 +15,7 @@ from sempar.web.bodies import list_to_rank
 from sempar.web.evidence import answer_of, contributions, failures_of, fault_of, is_corrected, meanings
 from sempar.web.heat_maps import as_typed
 from sempar.web.pasting import pasted_record
-from sempar.web.work import Parse, Rerank, require_database
+from sempar.web.work import Parse, Rerank, require_one_candidate
 
 _ROWS_SHOWN = 50
 _CELLS_SHOWN = 10_000
@@ -68,9 +68,7 @@ class Inspect:
     model: Model
 
     def check(self, listed: CandidateList) -> None:
-        if len(listed) != 1:
-            raise SemparError("give exactly one candidate")
-        require_database(self.model, listed.database)
+        require_one_candidate(self.model, listed)
 
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
         return [json.dumps(self._tree(each) | self._alignments(each) | self._result(each)) for each in lists]

@@ -51,9 +51,7 @@ class Correct:
     model: Model
 
     def check(self, listed: CandidateList) -> None:
-        if len(listed) != 1:
-            raise SemparError("give exactly one candidate")
-        require_database(self.model, listed.database)
+        require_one_candidate(self.model, listed)
 
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
         try:
@@ -78,6 +76,12 @@ def database_names(model: Model) -> list[str] | None:
     """None unless a request must name one."""
     executor = model.context.executor
     return executor.databases() if executor and not has_database(model, None) else None
+
+
+def require_one_candidate(model: Model, listed: CandidateList) -> None:
+    if len(listed) != 1:
+        raise SemparError("give exactly one candidate")
+    require_database(model, listed.database)
 
 
 def require_database(model: Model, name: str | None) -> None:

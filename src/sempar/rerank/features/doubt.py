@@ -14,7 +14,7 @@ from sempar.nn.weights import Weights
 from sempar.records import CandidateList
 from sempar.rerank.columns import logistic, tabulate
 from sempar.rerank.feature import Columns, Feature
-from sempar.rerank.outline import Outline, outline_of, words_of
+from sempar.rerank.outline import Outline, outline_of, outlined, words_of
 from sempar.settings import Settings
 
 _MAX_PAIRS = 5000
@@ -53,12 +53,7 @@ class Doubt(Feature):
 
     @classmethod
     def train(cls, context: Context, options: DoubtOptions, data: TrainingData) -> Self:
-        pairs = data.pairs[:: 1 + len(data.pairs) // _MAX_PAIRS]
-        texts = [context.language.read(pair.utterance) for pair in pairs]
-        outlines = [
-            outline_of(context.language, *each)
-            for each in zip(texts, (p.program for p in pairs), strict=True)
-        ]
+        texts, outlines = outlined(context.language, data.pairs, _MAX_PAIRS)
         negated = [
             (own, each) for text, each in zip(texts, outlines, strict=True) if (own := _negations(text, each))
         ]

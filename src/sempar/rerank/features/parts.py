@@ -19,7 +19,7 @@ from sempar.reading.stems import stems
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
 from sempar.rerank.feature import Columns, Feature
-from sempar.rerank.outline import Outline, outline_of, words_of
+from sempar.rerank.outline import Outline, outline_of, outlined, words_of
 from sempar.settings import Settings
 
 _MAX_PAIRS, _MAX_GRAMS, _MAX_PARTS = 3000, 4000, 1000
@@ -48,12 +48,7 @@ class Parts(Feature):
 
     @classmethod
     def train(cls, context: Context, options: PartsOptions, data: TrainingData) -> Self:
-        pairs = data.pairs[:: 1 + len(data.pairs) // _MAX_PAIRS]
-        texts = [context.language.read(pair.utterance) for pair in pairs]
-        outlines = [
-            outline_of(context.language, *each)
-            for each in zip(texts, (p.program for p in pairs), strict=True)
-        ]
+        texts, outlines = outlined(context.language, data.pairs, _MAX_PAIRS)
         grams = Counter(gram for text in texts for gram in _grams(text))
         parts = Counter(part for outline in outlines for part in dict.fromkeys(_parts(outline)))
         description = {
@@ -65,7 +60,7 @@ class Parts(Feature):
         blank = cls(context, options, Stored(description, {}))
         inputs, counts = blank._inputs(texts), np.array([blank._counts(outline) for outline in outlines])
         centred = inputs - inputs.mean(0)
-        kernel = centred @ centred.T + options.penalty * np.eye(len(pairs))
+        kernel = centred @ centred.T + options.penalty * np.eye(len(texts))
         weights = centred.T @ np.linalg.solve(kernel, counts - counts.mean(0))
         arrays = {"weights": weights, "bias": counts.mean(0) - inputs.mean(0) @ weights}
         return cls(
