@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from typing import Any, NamedTuple, Self
 
 from sempar.errors import SemparError
@@ -18,12 +19,24 @@ def check_utterance(utterance: str, origin: str) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """An utterance and its program. `origin` says where it was read, as `file:line`."""
+    """An utterance and its program. `origin` says where it was read, as `file:line`.
+
+    `today` is the day that words such as "yesterday" counted from when the program was written.
+    """
 
     utterance: str
     program: str
     database: str | None = None
     origin: str = field(default="", compare=False)
+    today: date | None = None
+
+
+def day_of(written: object, origin: str) -> date | None:
+    """A pair's `today`. A time after the date is ignored."""
+    try:
+        return datetime.fromisoformat(text).date() if (text := str(written or "").strip()) else None
+    except ValueError:
+        raise SemparError(f"{origin}: `today` must be a date such as 2025-03-10, not {text[:40]!r}") from None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """The arguments and flags that several commands share."""
 
 import tomllib
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,6 +35,10 @@ Workers = Annotated[int | None, Option(min=1, help="Processes to train in: one a
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 RunPython = Annotated[bool, Option("--run-python", help="Run candidates in Python, in a sandbox.")]
 Threshold = Annotated[float | None, Option(help="Abstain when the confidence is below this probability.")]
+Today = Annotated[
+    datetime | None,
+    Option(formats=["%Y-%m-%d"], metavar="DATE", help='The day that "yesterday" counts from.'),
+]
 UtteranceColumn = Annotated[str | None, Option(help="The column of utterances, if it is ambiguous.")]
 ProgramColumn = Annotated[str | None, Option(help="The column of programs, if it is ambiguous.")]
 Encoding = Annotated[str | None, Option(help="The encoding of the data files, if it is not UTF-8.")]

@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -31,10 +30,7 @@ def parse(
     database_name: Annotated[
         str | None, Option(metavar="NAME", help="Which, in a folder of databases.")
     ] = None,
-    today: Annotated[
-        datetime | None,
-        Option(formats=["%Y-%m-%d"], metavar="DATE", help='The day that "yesterday" counts from.'),
-    ] = None,
+    today: options.Today = None,
     as_json: options.Json = False,
     encoding: options.Encoding = None,
 ) -> None:
@@ -50,12 +46,7 @@ def parse(
     loaded = sempar.load(model, database=database)
     if (benchmark := BENCHMARKS.get(loaded.metadata.benchmark or "")) and benchmark.note:
         log.info("note: %s", benchmark.note)
-    how: dict[str, Any] = {
-        "k": k,
-        "rerank": not no_rerank,
-        "threshold": threshold,
-        "today": today and today.date(),
-    }
+    how: dict[str, Any] = {"k": k, "rerank": not no_rerank, "threshold": threshold, "today": today}
     lists = (
         loaded.parse_all(requests, **how)
         if text is None
@@ -80,12 +71,13 @@ def rerank(
     schema: options.Schema = None,
     encoding: options.Encoding = None,
     run_python: options.RunPython = False,
+    today: options.Today = None,
 ) -> None:
     """Order each list's candidates best first, and write the lists as JSON Lines."""
     from sempar.data.candidates import CandidateFile, to_line
 
     loaded = sempar.load(model, database=database, schema=schema, run_python=run_python)
-    for listed in loaded.rank_all(CandidateFile(candidates, encoding), threshold=threshold):
+    for listed in loaded.rank_all(CandidateFile(candidates, encoding), threshold=threshold, today=today):
         print(to_line(listed))
 
 
@@ -120,6 +112,7 @@ def evaluate(
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
     run_python: options.RunPython = False,
+    today: options.Today = None,
 ) -> None:
     """Score the first, the reranked and the best candidates against the references."""
     from sempar.cli.display import show_evaluation
@@ -144,6 +137,7 @@ def evaluate(
         split=split,
         metric=metric,
         run_python=run_python,
+        today=today,
     )
     if as_json:
         print(figures.model_dump_json(exclude_none=True))

@@ -43,6 +43,7 @@ def train(
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
+    today: options.Today = None,
 ) -> None:
     """Train a parser and its reranker. If it is stopped, the same command resumes."""
     from sempar.data.dataset import load_dataset
@@ -67,6 +68,7 @@ def train(
             seed=seed,
             checkpoints=checkpoints,
             workers=workers,
+            today=today,
         )
         _finish(model, out, as_json)
 
@@ -90,6 +92,7 @@ def tune(
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
     run_python: options.RunPython = False,
+    today: options.Today = None,
 ) -> None:
     """Learn to rerank anyone's candidate lists."""
     from sempar.data.candidates import CandidateFile, holds_candidates
@@ -112,6 +115,7 @@ def tune(
             seed=seed,
             checkpoints=checkpoints,
             run_python=run_python,
+            today=today,
         )
         _finish(model, out, as_json)
 

@@ -14,6 +14,7 @@ from sempar.grammar import Kind, TransitionSystem
 from sempar.languages import Language
 from sempar.languages.learned import UntaughtError
 from sempar.progress import progress_bar
+from sempar.reading.days import dated
 from sempar.reading.words import plain_spelling
 from sempar.records import Example
 
@@ -92,8 +93,8 @@ def check(
     utterance_fault: UtteranceFault = lambda language, utterance: None,
 ) -> Report:
     """Programs are run only if there is an `executor`. `utterance_fault` says why one cannot be read."""
-    checker = _Checker(dataset.train, language, executor, utterance_fault)
-    splits = dataset.splits
+    splits = {name: tuple(dated(language.reader, pairs)) for name, pairs in dataset.splits.items()}
+    checker = _Checker(splits.get("train", ()), language, executor, utterance_fault)
     reports = tuple(checker.split(name, examples) for name, examples in splits.items())
     overlaps = []
     for earlier, later in combinations(splits, 2):

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from sempar.execution.base import Executor
 from sempar.languages import Language
 from sempar.languages.base import MAX_PROGRAM_CHARACTERS
+from sempar.reading.values import counting_from
 from sempar.reading.words import split_words
 from sempar.records import Example
 
@@ -37,7 +38,7 @@ class Literal(NamedTuple):
 
 
 class Sources:
-    """The utterance, its slots, and a database if there is one."""
+    """The utterance, its slots and readings, and a database if there is one."""
 
     def __init__(self, language: Language, executor: Executor | None) -> None:
         self._language = language
@@ -51,6 +52,9 @@ class Sources:
         slots = self._language.read(example.utterance).slots
         texts = [example.utterance, _THOUSANDS.sub("", example.utterance), *slots.values()]
         texts += [literal.text for value in slots.values() for literal in _literals(value)]
+        with counting_from(example.today):
+            readings = self._language.reader.read(example.utterance)
+        texts += [form for reading in readings for form in reading.forms.values()]
         phrases = "\n".join(map(_phrase, texts))
         # Programs need 0 and 1 unasked, as in `LIMIT 1` and `x[0]`.
         numbers = {0, 1, *map(Decimal, _NUMBER.findall(phrases + example.utterance))}

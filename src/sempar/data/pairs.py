@@ -16,7 +16,7 @@ from sempar.data.tables.workbook import read_workbook
 from sempar.data.text import name_of, read_text
 from sempar.errors import SemparError
 from sempar.progress import log
-from sempar.records import Example, check_utterance
+from sempar.records import Example, check_utterance, day_of
 
 _WORKBOOKS = (".xlsx", ".xlsm")
 _JSON_START = re.compile(r'\s*(\[\s*)?[\[{]\s*"')
@@ -130,4 +130,5 @@ def _example(row: Row, columns: Columns, said: list[int]) -> Example:
     if "\0" in utterance + program:
         raise SemparError(f"{row.origin}: has a NUL character; remove it")
     database = None if columns.database is None else row.cell(columns.database).strip()
-    return Example(utterance, program, database or None, row.origin)
+    today = None if columns.today is None else day_of(row.cell(columns.today), row.origin)
+    return Example(utterance, program, database or None, row.origin, today)

@@ -18,6 +18,7 @@ from sempar.model.inputs import Pairs, check_databases, dataset_of, language_for
 from sempar.nn.hardware import repeatable
 from sempar.nn.run import Run
 from sempar.progress import headed
+from sempar.reading.days import dated, moved
 from sempar.records import Example
 from sempar.training.from_pairs import plan_for, setup_for
 from sempar.training.jobs import Job, in_order
@@ -95,6 +96,9 @@ def _seeded(setup: Setup, run: Run) -> Setup:
 
 
 def _scored(plan: Plan, test: Sequence[Example]) -> Job[Picks]:
+    if day := plan.setup.today:
+        reader = plan.setup.context.language.reader
+        test = [moved(reader, pair, day) for pair in dated(reader, test)]
     last = Job(ablate, plan.setup, pipeline(plan), test)
     for job in in_order([last]):
         job.function, job.arguments = headed, (f"seed {plan.setup.run.seed}", job.function, *job.arguments)

@@ -10,6 +10,7 @@ from sempar.generators.analogy import Analogue, Sentence, Template, wording_of
 from sempar.generators.generator import Generator, GeneratorOptions, Proposals
 from sempar.generators.pool import Pool, utterance_fault
 from sempar.progress import log
+from sempar.reading.days import moved
 from sempar.records import Candidate, CandidateList, Example, Request
 
 NAME = "remembered"
@@ -74,7 +75,7 @@ class Remembered(Generator):
         wording, databases = wording_of(request.utterance), (request.database, None)
         for pair in filter(None, (self._pairs.get((wording, database)) for database in databases)):
             if self._language.is_valid(pair.program):
-                return (Candidate(pair.program, 0.0, proposed_by=(NAME,)),)
+                return (Candidate(self._now(pair).program, 0.0, proposed_by=(NAME,)),)
             log.warning(
                 "%s: this correction is not valid for the present model, so it is unused", pair.origin
             )
@@ -82,11 +83,15 @@ class Remembered(Generator):
         near = [
             (len(own & words) / len(own), pair) for own, pair in self._words if pair.database in databases
         ]
-        for overlap, pair in heapq.nlargest(_NEAREST, near, key=lambda each: each[0]):
+        for overlap, remembered in heapq.nlargest(_NEAREST, near, key=lambda each: each[0]):
+            pair = self._now(remembered)
             analogues = overlap and Template(self._language, pair.utterance, pair.program).analogues(sentence)
             if analogues and (program := self._likeliest(pair, request, analogues)):
                 return (Candidate(program, math.log(_ANALOGY), proposed_by=(NAME,)),)
         return ()
+
+    def _now(self, pair: Example) -> Example:
+        return moved(self._language.reader, pair, self._language.reader.day)
 
     def _likeliest(self, pair: Example, request: Request, analogues: Sequence[Analogue]) -> str | None:
         if analogues[0].certain:

@@ -14,7 +14,8 @@ from sempar.files import write_atomically
 from sempar.generators.analogy import wording_of
 from sempar.generators.pool import Pool, utterance_fault
 from sempar.generators.remembered import Remembered
-from sempar.records import Example
+from sempar.reading.days import stamped
+from sempar.records import Example, day_of
 
 MAX_CORRECTIONS = 10_000
 
@@ -52,6 +53,7 @@ class Corrections:
         for pair in pairs:
             if fault := self._fault(pair):
                 raise SemparError(f"{pair.origin}: {fault}" if pair.origin else fault)
+        pairs = [stamped(self._context.language.reader, pair) for pair in pairs]
         self._change(lambda old: overridden(old, pairs))
 
     def remove(self, utterance: str, database: str | None) -> None:
@@ -108,7 +110,8 @@ def overridden(old: Iterable[Example], new: Iterable[Example]) -> Pairs:
 
 def pair_line(pair: Example) -> str:
     record = {"utterance": pair.utterance, "program": pair.program}
-    return json.dumps(record | ({"database": pair.database} if pair.database else {}), ensure_ascii=False)
+    rest = {"database": pair.database, "today": pair.today and pair.today.isoformat()}
+    return json.dumps(record | {key: x for key, x in rest.items() if x}, ensure_ascii=False)
 
 
 def write_pairs(path: Path, pairs: Iterable[Example]) -> None:
@@ -145,7 +148,8 @@ def _read(path: Path) -> Pairs:
             case {"utterance": str(utterance), "program": str(program)} if isinstance(
                 database := record.get("database"), str | None
             ):
-                pairs.append(Example(utterance, program, database, origin))
+                today = day_of(record.get("today"), origin)
+                pairs.append(Example(utterance, program, database, origin, today))
             case _:
                 raise SemparError(f'{origin}: a correction is an object with "utterance" and "program"')
     return _within_limit(tuple(pairs))

@@ -1,7 +1,8 @@
 """Scoring a model on pairs, or candidate lists with or without a model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from datetime import date
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ from sempar.model.model import Model, load
 from sempar.model.seen import fingerprint, fingerprints
 from sempar.model.verdict import Verdict
 from sempar.progress import log
+from sempar.reading.days import commonest_day, dated
+from sempar.reading.values import checked_day
 from sempar.records import CandidateList, Example
 
 
@@ -46,10 +49,12 @@ def evaluate(
     split: str | None = None,
     metric: str | None = None,
     run_python: bool = False,
+    today: date | None = None,
 ) -> Evaluation:
     """First, reranked and oracle figures. A benchmark's `split` is test unless another is named.
 
     A model brings its language, database and metric. An example with no candidate counts as wrong.
+    `today` is the day that "yesterday" counts from in the data.
     """
     return Trial(
         data,
@@ -60,6 +65,7 @@ def evaluate(
         split=split,
         metric=metric,
         run_python=run_python,
+        today=today,
     ).run()
 
 
@@ -77,6 +83,7 @@ class Trial:
         metric: str | None,
         unordered: bool = False,
         run_python: bool = False,
+        today: date | None = None,
     ) -> None:
         language = language or implied_language(None, unordered)
         source = _source(data)
@@ -100,12 +107,12 @@ class Trial:
             self.name, self.split = source.name or self.name, split if len(source.splits) > 1 else None
             self._is_merged_dev = _merged_dev(source, split, model)
             check_databases(self.context, source.splits[split])
-            self._lists, metric = model.parse_all(requests_for(source.splits[split])), metric or source.metric
+            self._lists, metric = parsed(model, source.splits[split], today), metric or source.metric
         elif split:
             raise SemparError("--split is for a benchmark, and these are candidate lists")
         else:
             self.context = _context(model, language, unordered, database, metric)
-            self._lists = model.rank_all(source) if model else lists_of(source, self.context)
+            self._lists = model.rank_all(source, today=today) if model else lists_of(source, self.context)
         usual = model.metadata.metric if model else default_metric(self.context)
         if not (metric or isinstance(source, Dataset)):
             labelled, self._lists = _starts_labelled(self._lists)
@@ -147,6 +154,20 @@ class Trial:
             return len(examples)
         known = {*self.model.metadata.seen.split(), *fingerprints(self.model.corrections).split()}
         return sum(fingerprint(example.utterance) in known for example in examples)
+
+
+def parsed(model: Model, pairs: Sequence[Example], today: date | None = None) -> Iterator[CandidateList]:
+    """Each pair is parsed as on the day that it was written."""
+    own = dated(model.context.language.reader, pairs, checked_day(today))
+    if not today and (guessed := [new for old, new in zip(pairs, own, strict=True) if old != new]):
+        log.warning(
+            '%s: in %d pairs, the day that words such as "yesterday" count from is taken from the reference '
+            "(mostly %s), which may forgive a wrong date. Give --today, or a column `today`",
+            *(guessed[0].origin, len(guessed), commonest_day(guessed)),
+        )
+    usual = commonest_day(own)
+    for day, same in groupby(own, lambda pair: pair.today or usual):
+        yield from model.parse_all(requests_for(same), today=day)
 
 
 def _starts_labelled(lists: Iterator[CandidateList]) -> tuple[bool, Iterator[CandidateList]]:

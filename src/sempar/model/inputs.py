@@ -23,7 +23,7 @@ from sempar.execution.python import Limits, Sandbox
 from sempar.languages import Language, SchemaSource
 from sempar.languages.detection import choose_language
 from sempar.metrics import Metric, get_metric
-from sempar.records import Candidate, CandidateList, Example, check_utterance
+from sempar.records import Candidate, CandidateList, Example, check_utterance, day_of
 from sempar.rerank.features import FEATURES
 from sempar.rerank.features.given import PREFIX
 
@@ -71,9 +71,8 @@ def _example(pair: object, origin: str) -> Example:
         case (str(utterance), dict() | [dict(), *_] as program):
             return Example(utterance, cell_text(program), origin=origin)
         case {"utterance": str(utterance), "program": str(program), **rest}:
-            return Example(
-                utterance, program, str(rest["database"]) if rest.get("database") else None, origin
-            )
+            database = str(rest["database"]) if rest.get("database") else None
+            return Example(utterance, program, database, origin, day_of(rest.get("today"), origin))
     raise SemparError(f"{origin}: a pair is two strings, the utterance and the program")
 
 

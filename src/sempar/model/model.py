@@ -141,6 +141,7 @@ class Model:
         threshold: float | None = None,
         database: str | None = None,
         tests: Iterable[str] = (),
+        today: date | None = None,
     ) -> CandidateList:
         """Anyone's candidates, best first. `database` names one within the model's folder of databases."""
         if isinstance(candidates, str):
@@ -150,24 +151,32 @@ class Model:
         extra = {"tests": [tests] if isinstance(tests, str) else list(tests)} if tests else {}
         listed = from_record({"utterance": utterance, "database": database, "candidates": plain, **extra})
         kept = (own if isinstance(own, Candidate) else read for own, read in zip(given, listed, strict=True))
-        return next(self.rank_all([replace(listed, candidates=tuple(kept))], threshold=threshold))
+        return next(
+            self.rank_all([replace(listed, candidates=tuple(kept))], threshold=threshold, today=today)
+        )
 
-    def rank_all(self, lists: Lists, *, threshold: float | None = None) -> Iterator[CandidateList]:
+    def rank_all(
+        self, lists: Lists, *, threshold: float | None = None, today: date | None = None
+    ) -> Iterator[CandidateList]:
         """As `rank`, streaming, for a candidate file or its records."""
         for chunk in chunks(lists_of(lists, self.context)):
             self.context.refresh()
-            reranked = self._reranked(self.pool.score(chunk), threshold)
+            with counting_from(today):
+                reranked = self._reranked(self.pool.score(chunk), threshold)
             for given, listed in zip(chunk, reranked, strict=True):
                 yield listed.with_scores([given[candidate.index].score for candidate in listed])
 
-    def correct(self, utterance: str, program: Any, *, database: str | None = None) -> None:
+    def correct(
+        self, utterance: str, program: Any, *, database: str | None = None, today: date | None = None
+    ) -> None:
         """From now on the utterance gives the program, and so does the same wording with other values.
 
         It is stored at once in the folder that the model was last loaded from or saved to. A JSON program
-        may be given as its value.
+        may be given as its value. A date that counts from `today`, or else from the clock, moves with the day.
         """
         text = program if isinstance(program, str) else json.dumps(program, ensure_ascii=False)
-        self._corrections.add([Example(utterance.strip(), text.strip(), database)])
+        with counting_from(today):
+            self._corrections.add([Example(utterance.strip(), text.strip(), database)])
 
     def correct_all(self, pairs: Pairs) -> None:
         """As `correct`. If one pair is refused, none is stored."""

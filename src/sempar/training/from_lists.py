@@ -3,6 +3,7 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from sempar.model.recipe import load_recipe
 from sempar.model.seen import fingerprints
 from sempar.nn.run import Run
 from sempar.progress import log
+from sempar.reading.values import counting_from
 from sempar.records import CandidateList, Example
 from sempar.rerank.features import FEATURES
 from sempar.training.pipeline import pipeline
@@ -52,11 +54,12 @@ def tune(
     seed: int = 0,
     checkpoints: str | Path | None = None,
     run_python: bool = False,
+    today: date | None = None,
 ) -> Model:
     """Weighs the recipe's features on lists with a reference or labels. With none, it gives built-in weights.
 
     Learned features train on `pairs`. Without those, they are cross-fitted on the lists if there are at
-    least `tuning.cross_fit_from` of them, and otherwise left out.
+    least `tuning.cross_fit_from` of them, and otherwise left out. "Yesterday" counts from `today`.
     """
     if not (language := language or implied_language(schema, unordered)):
         raise SemparError("say what language the programs are in, with --language")
@@ -106,7 +109,8 @@ def tune(
         splits = [_with_pairs(setup, judged, taught)]
     else:
         splits = _cross_fitted(setup, judged)
-    (trained,) = run_all([pipeline(Plan(splits[0].setup, splits))], workers=1)
+    with counting_from(today):
+        (trained,) = run_all([pipeline(Plan(splits[0].setup, splits))], workers=1)
     return Model.restore(trained.metadata, splits[0].setup.context, trained.parts, sandbox)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ from sempar.nn.hardware import repeatable
 from sempar.nn.pretrained.encoders import BILSTM
 from sempar.nn.run import Run
 from sempar.progress import log
+from sempar.reading.days import commonest_day, dated, moved
+from sempar.reading.values import checked_day
 from sempar.records import Example
 from sempar.training.mistakes import typical_mistakes
 from sempar.training.pipeline import pipeline
@@ -58,6 +61,7 @@ def train(
     seed: int = 0,
     checkpoints: str | Path | None = None,
     workers: int | None = None,
+    today: date | None = None,
 ) -> Model:
     """Trains a parser and its reranker. A benchmark implies its language, dev set, database and metric.
 
@@ -65,6 +69,7 @@ def train(
     The parser also learns from its sure picks for `unlabelled`. Requests like those of `decline` are doubted.
     `settings` overrides the recipe by dotted keys. With a folder for `checkpoints`, the same call resumes.
     Independent parts train in up to `workers` processes, which changes nothing in the model.
+    `today` is the day that "yesterday" counts from in the pairs. Otherwise their programs show it.
     """
     require("torch", "training")
     dataset = dataset_of(pairs)
@@ -75,11 +80,12 @@ def train(
     if decline is not None:
         settings = {**(settings or {}), "features.doubt.decline": utterances_of(decline, dataset.encoding)}
     chosen = language_for(dataset, language, schema, unordered)
-    plan = plan_for(dataset, setup_for(dataset, chosen, database, lexicon, metric, recipe, settings, run))
+    setup = setup_for(dataset, chosen, database, lexicon, metric, recipe, settings, run)
+    plan = plan_for(dataset, replace(setup, today=checked_day(today)))
     workers = usual_workers(plan.pairs) if workers is None else workers
     with repeatable(seed):
         trained = self_trained(plan, extra, workers) if extra else run_all([pipeline(plan)], workers)[0]
-    model = Model.restore(trained.metadata, plan.setup.context, trained.parts)
+    model = Model.restore(trained.metadata, replace(plan.setup, today=None).context, trained.parts)
     model.mistakes = typical_mistakes(model.context.language, trained)
     return model
 
@@ -108,6 +114,7 @@ def setup_for(
 
 
 def plan_for(dataset: Dataset, setup: Setup) -> Plan:
+    dataset, setup = _on_one_day(dataset, setup)
     context, holdout = setup.context, setup.recipe.holdout
     pairs, dev = (dataset.train + dataset.dev, ()) if holdout.train_on_dev else (dataset.train, dataset.dev)
     learnable = _valid(context.language, pairs, "not trained on: ")
@@ -134,6 +141,18 @@ def plan_for(dataset: Dataset, setup: Setup) -> Plan:
     if holdout.retrain and splits[0].name:
         splits.insert(0, split("", pairs, ()))
     return Plan(splits[0].setup, splits, pairs)
+
+
+def _on_one_day(dataset: Dataset, setup: Setup) -> tuple[Dataset, Setup]:
+    """Training counts from the day of most pairs, and the dates of the others move to it."""
+    reader = setup.context.language.reader
+    pairs = dated(reader, dataset.train + dataset.dev, setup.today)
+    if (day := setup.today or commonest_day(pairs)) is None:
+        return dataset, setup
+    log.info('in training, words such as "yesterday" count from %s', day)
+    same = tuple(replace(moved(reader, pair, day), today=None) for pair in pairs)
+    size = len(dataset.train)
+    return replace(dataset, train=same[:size], dev=same[size:]), replace(setup, today=day)
 
 
 def _utterances(pairs: Iterable[Example]) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -31,6 +32,7 @@ class Setup:
     run: Run
     url: str | None = field(default=None, repr=False)  # with the password, which the metadata must not keep
     sandbox: Sandbox | None = None  # for `tune`, which stays in one process
+    today: date | None = None  # what "yesterday" counts from in the pairs
 
     @classmethod
     def of(
@@ -50,7 +52,7 @@ class Setup:
         return replace(self, metadata=self.metadata.model_copy(update=changes))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"metadata": self.metadata, "run": self.run, "url": self.url}
+        return {"metadata": self.metadata, "run": self.run, "url": self.url, "today": self.today}
 
     @property
     def recipe(self) -> Recipe:
@@ -58,7 +60,9 @@ class Setup:
 
     @cached_property
     def context(self) -> Context:
-        context = context_of(self.metadata.restore_language(), self.url or self.metadata.database)
+        language = self.metadata.restore_language()
+        language.reader = replace(language.reader, today=self.today)
+        context = context_of(language, self.url or self.metadata.database)
         if self.recipe.encoder == BILSTM:
             return context
         from sempar.nn.pretrained.encoder import PretrainedEncoder

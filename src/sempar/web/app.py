@@ -95,17 +95,19 @@ def _api(model: Model, policy: Policy, submit: _Submit) -> APIRouter:
     async def parse(request: Request, options: Annotated[schema.ParseOptions, Query()]) -> Response:
         """Programs for an utterance, best first."""
         listed = list_to_parse(await read_json(request))
-        for name in schema.ParseOptions.model_fields.keys() & listed.extra.keys():
+        for name in {"k", "rerank", "threshold"} & listed.extra.keys():
             raise SemparError(f'"{name}" belongs in the address, as /parse?{name}=..., and not in the body')
         threshold = policy.threshold if options.threshold is None and options.rerank else options.threshold
-        return _json(await submit(request, Parse(model, options.k, options.rerank, threshold), listed))
+        return _json(
+            await submit(request, Parse(model, options.k, options.rerank, threshold, options.today), listed)
+        )
 
     @post("rerank", schema.RerankRequest, schema.Ranked)
     async def rerank(request: Request, options: Annotated[schema.RerankOptions, Query()]) -> Response:
         """The record with its candidates best first."""
         listed = list_to_rank(await read_json(request))
         threshold = policy.threshold if options.threshold is None else options.threshold
-        return _json(await submit(request, Rerank(model, threshold), listed))
+        return _json(await submit(request, Rerank(model, threshold, options.today), listed))
 
     return router
 

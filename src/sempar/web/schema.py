@@ -1,5 +1,6 @@
 """The API's shapes, for its OpenAPI schema. Bodies are checked by the reader of candidate files."""
 
+from datetime import date
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +15,7 @@ class RerankOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     threshold: float | None = Field(None, ge=0, le=1, description="Set `abstain` below this confidence.")
+    today: date | None = Field(None, description='The day that "yesterday" counts from.')
 
 
 class ParseOptions(RerankOptions):

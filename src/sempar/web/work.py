@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 
 from sempar.data.candidates import to_line
 from sempar.errors import SemparError
@@ -18,6 +19,7 @@ class Parse:
     k: int | None = None
     rerank: bool = True
     threshold: float | None = None
+    today: date | None = None
 
     def check(self, listed: CandidateList) -> None:
         if fault := utterance_fault(self.model.context.language, listed.utterance):
@@ -25,7 +27,9 @@ class Parse:
         require_database(self.model, listed.database)
 
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
-        parsed = self.model.parse_all(lists, k=self.k, rerank=self.rerank, threshold=self.threshold)
+        parsed = self.model.parse_all(
+            lists, k=self.k, rerank=self.rerank, threshold=self.threshold, today=self.today
+        )
         return [to_line(answered(listed, self.model.context.executor)) for listed in parsed]
 
     def present(self, listed: CandidateList, ranker: Model) -> str:
@@ -36,12 +40,16 @@ class Parse:
 class Rerank:
     model: Model
     threshold: float | None = None
+    today: date | None = None
 
     def check(self, listed: CandidateList) -> None:
         require_database(self.model, listed.database)
 
     def answer(self, lists: Sequence[CandidateList]) -> list[str]:
-        return [to_line(listed) for listed in self.model.rank_all(lists, threshold=self.threshold)]
+        return [
+            to_line(listed)
+            for listed in self.model.rank_all(lists, threshold=self.threshold, today=self.today)
+        ]
 
 
 @dataclass(frozen=True)

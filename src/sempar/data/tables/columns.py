@@ -31,6 +31,7 @@ _PROGRAM = (
     "answer response solution label",
 )
 _DATABASE = ("database dbid db databaseid dbname databasename",)
+_TODAY = ("today",)
 
 
 class Columns(NamedTuple):
@@ -40,6 +41,7 @@ class Columns(NamedTuple):
     program: int
     database: int | None = None
     header: int | None = None
+    today: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,8 +74,10 @@ class Wanted:
                     f"{row.origin}: the {role} could be in any of the columns "
                     f"{_listed(row, choices or row.filled)}; choose with --{role}-column, by name or number"
                 )
-        databases = [found for found in _best(row, _DATABASE) if found not in utterances + programs]
-        return Columns(utterances[0], programs[0], databases[0] if databases else None, header)
+        database, today = (
+            next(iter(_best(row, names, utterances + programs)), None) for names in (_DATABASE, _TODAY)
+        )
+        return Columns(utterances[0], programs[0], database, header, today)
 
     def _choices(self, row: Row) -> tuple[list[int], list[int]]:
         # A name such as `query` fits either side, so it goes to the side that has nothing better.

@@ -9,6 +9,7 @@ from sempar.generators.llm.endpoint import Messages
 from sempar.generators.llm.search import Index
 from sempar.generators.llm.tables import Database
 from sempar.languages.sql import Sql
+from sempar.reading.days import is_relative
 from sempar.records import Example, Request
 
 EXAMPLES = 8
@@ -38,6 +39,9 @@ class Prompter:
             parts += ["Examples:", *(f"Q: {pair.utterance}\n{_fenced(pair.program)}" for pair in examples)]
         if request.tests:
             parts.append("It should pass these tests:\n" + _fenced("\n".join(request.tests[:EXAMPLES])))
+        # Only where it matters, so that other prompts stay cached from day to day.
+        if is_relative(reader := self._context.language.reader, request.utterance):
+            parts.append(f"Today is {reader.day:%A}, {reader.day}.")
         return [{"role": "user", "content": "\n\n".join([*parts, f"Question: {request.utterance}"])}]
 
     def repairing(self, asked: Messages, program: str, error: str) -> Messages:

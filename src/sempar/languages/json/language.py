@@ -67,13 +67,18 @@ class Json(Learned):
         if not (values := list(self._values(pairs))) and not self.schema:
             return self
         style = learn_style([pair.program for pair, _ in values])
-        root = (
-            self.schema.root if self.schema else infer_schema([Seen(x, pair.utterance) for pair, x in values])
-        )
+        seen = [Seen(value, self._with_readings(pair.utterance)) for pair, value in values]
+        root = self.schema.root if self.schema else infer_schema(seen)
         rules, grammar = compile_schema(root)
         if not all(map(Shapes(rules, grammar).fits, (value for _, value in values))):
             rules, grammar = compile_schema(root, free_keys=True)
         return type(self)(grammar, replace(self._dialect, style=style, rules=rules))
+
+    def _with_readings(self, utterance: str) -> str:
+        """Whoever says "7 pm" has said 19:00, so a few such values are not taken for the names of tools."""
+        return "\0".join(
+            [utterance, *(x for each in self.reader.read(utterance) for x in each.forms.values())]
+        )
 
     def unshown(self, pairs: Sequence[Example]) -> list[str]:
         values = (value for _, value in self._values(pairs))

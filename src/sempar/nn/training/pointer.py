@@ -76,7 +76,7 @@ def train_pointer(
         language.grammar.text,
         [(text.text, text, tree) for text, tree in samples],
         encoder and encoder.digest,
-        language.reader.locale,
+        language.reader,
         anchoring.store(),
     )
     task = Task(items, lambda pair: len(pair.target.symbol), losses, inputs)

@@ -4,7 +4,7 @@
 [('number', '1500'), ('date', '2025-03-01')]
 """
 
-from sempar.reading.values.reader import Reader, counting_from
+from sempar.reading.values.reader import Reader, checked_day, counting_from
 from sempar.reading.values.readings import Reading, outermost
 
-__all__ = ["Reader", "Reading", "counting_from", "outermost"]
+__all__ = ["Reader", "Reading", "checked_day", "counting_from", "outermost"]

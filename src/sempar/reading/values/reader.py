@@ -24,12 +24,16 @@ _SPACES = re.compile(r"\s{2,}|[\t\r\n]|(?<!\d)[^\S ]|[^\S ](?!\d{3})")
 _CAPITAL = re.compile(r"[^\W\da-z_]")
 
 
+def checked_day(today: date | None) -> date | None:
+    if not isinstance(today, date | None):
+        raise SemparError(f"today must be a datetime.date, not {today!r}")
+    return today.date() if isinstance(today, datetime) else today
+
+
 @contextmanager
 def counting_from(today: date | None) -> Iterator[None]:
     """Within this, every reader counts "yesterday" from that day. None leaves each reader its own."""
-    if not isinstance(today, date | None):
-        raise SemparError(f"today must be a datetime.date, not {today!r}")
-    token = _TODAY.set(today.date() if isinstance(today, datetime) else today or _TODAY.get())
+    token = _TODAY.set(checked_day(today) or _TODAY.get())
     try:
         yield
     finally:

@@ -6,7 +6,7 @@ import hashlib
 import json
 import re
 from contextlib import ExitStack
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -52,6 +52,7 @@ def write_report(
     split: str | None = None,
     metric: str | None = None,
     run_python: bool = False,
+    today: date | None = None,
 ) -> Evaluation:
     """As `evaluate`, and also writes the figures, their plots and every example to one HTML file."""
     path = Path(path)
@@ -74,6 +75,7 @@ def write_report(
             split=split,
             metric=metric,
             run_python=run_python,
+            today=today,
         )
         curves = _curves(trial.model) if trial.model else {}
         findings = Findings(trial)

@@ -1,0 +1,101 @@
+"""Pairs that were written on other days."""
+
+import json
+import random
+from datetime import date, timedelta
+
+import pytest
+
+import sempar
+from sempar.data.pairs import read_pairs
+from sempar.reading.days import dated, moved, stamped
+from sempar.reading.values import Reader
+from sempar.records import Example
+from tests.nn.test_pointer import SMALL
+
+MONDAY, LATER = date(2025, 3, 10), date(2031, 7, 17)
+READER = Reader(today=LATER)
+
+
+@pytest.mark.parametrize(
+    ("utterance", "then", "later"),
+    [
+        ("orders from yesterday", "day = '2025-03-09'", "day = '2031-07-16'"),
+        ("orders from yesterday", "'2025-03-09' to '2025-03-10'", "'2031-07-16' to '2031-07-17'"),
+        ("wake me on Friday at 7", "2025-03-14T07:00", "2031-07-18T07:00"),
+        ("what sold on Friday", "2025-03-07", "2031-07-11"),
+        ("sales last month", "LIKE '2025-02%'", "LIKE '2031-06%'"),
+        ("sales last month", ">= '2025-02-01' AND < '2025-03-01'", ">= '2031-06-01' AND < '2031-07-01'"),
+        ("from 1 May 2020 to today", "2020-05-01, 2025-03-10", "2020-05-01, 2031-07-17"),
+        ("since the launch, until today", "2024-01-15, 2025-03-10", "2024-01-15, 2031-07-17"),
+    ],
+)
+def test_a_pair_moves_to_another_day(utterance, then, later):
+    anchors = [Example(word, str(MONDAY + timedelta(by))) for word, by in [("tomorrow", 1), ("today", 0)]]
+    pair, *_ = dated(READER, [Example(utterance, then), *anchors])
+    assert pair.today == MONDAY
+    assert moved(READER, pair, LATER).program == later
+
+
+def test_each_line_of_a_log_gets_its_own_day():
+    rng = random.Random(0)
+    days = [MONDAY + timedelta(rng.randrange(-3000, 3000)) for _ in range(60)]
+    words = [rng.choice([("tomorrow", 1), ("3 days ago", -3), ("in two weeks", 14)]) for _ in days]
+    pairs = [Example(text, f"on {day + timedelta(by)}") for day, (text, by) in zip(days, words, strict=True)]
+    assert [pair.today for pair in dated(READER, pairs)] == days
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        Example("orders in March", "LIKE '2025-03%'"),
+        Example("orders on 3 March 2025", "2025-03-03"),
+        Example("orders from yesterday", "date('now', '-1 day')"),
+        Example("order 2025 from today", "id = 2025 AND 9999-99-99"),
+    ],
+)
+def test_other_pairs_get_no_day(pair):
+    assert dated(READER, [pair]) == [pair] == [stamped(READER, pair)]
+
+
+def test_a_column_gives_the_day(tmp_path):
+    path = tmp_path / "pairs.csv"
+    path.write_text("Today,question,sql\n2025-03-10 09:30:00,a,b\n,c,d\n")
+    assert [pair.today for pair in read_pairs(path)] == [MONDAY, None]
+    path.write_text("Today,question,sql\n10/3/25,a,b\n")
+    with pytest.raises(sempar.SemparError, match=r"pairs\.csv:2: `today` must be a date"):
+        read_pairs(path)
+
+
+def booking(who, day):
+    return {"who": who, "day": str(day)}
+
+
+def log_from(first, count):
+    rng = random.Random(0)
+    for number in range(count):
+        who = rng.choice(["Ada", "Bo", "Cy", "Di", "Eve", "Flo", "Gus"])
+        when, by = rng.choice([("today", 0), ("tomorrow", 1), *((f"in {n} days", n) for n in range(2, 9))])
+        yield f"book {who} {when}", booking(who, first + timedelta(number + by))
+
+
+def test_a_model_trained_on_an_old_log_counts_from_the_day_of_asking(tmp_path, caplog):
+    model = sempar.train([*log_from(MONDAY, 50)], settings=SMALL | {"encoder": "bilstm"}, workers=1)
+    assert model.parse("book Bo tomorrow", today=LATER)[0].value == booking("Bo", "2031-07-18")
+    assert model.context.language.reader.today is None
+
+    test = [*log_from(LATER, 6)]
+    assert sempar.evaluate(test, model).reranked == 100
+    assert "is taken from the reference" in caplog.text
+    assert sempar.evaluate(test, model, today=LATER).reranked == pytest.approx(100 / 6)
+
+    model.save(tmp_path / "model")
+    model.correct("pencil Cy in for Friday", booking("Cy", "2025-03-14"), today=MONDAY)
+    model.correct("the party is tomorrow", booking("all", "2025-12-31"), today=MONDAY)
+    loaded = sempar.load(tmp_path / "model")
+    for utterance, expected in {
+        "pencil Cy in for Friday": booking("Cy", "2031-07-18"),
+        "pencil Cy in for Saturday": booking("Cy", "2031-07-19"),
+        "the party is tomorrow": booking("all", "2025-12-31"),
+    }.items():
+        assert json.loads(loaded.parse(utterance, today=LATER)[0].program) == expected
