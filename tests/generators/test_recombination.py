@@ -7,6 +7,7 @@ from sempar.execution import get_executor
 from sempar.generators.recombination import METHODS, SEPARATOR, Recombiner
 from sempar.grammar import TransitionSystem
 from sempar.languages import Utterance
+from sempar.languages.lambda_calculus import LambdaCalculus
 from sempar.languages.prolog import Geoquery, Prolog
 from sempar.languages.text import Text
 from sempar.records import Example
@@ -84,6 +85,39 @@ def test_nesting_puts_a_phrase_of_the_right_type_in_the_place_of_an_entity():
             "answer(A,(year(B,A),film(B),stars(B,C),const(C,actorid(ford))))"
         ],
     }
+
+
+HOST = "(lambda $0 e (and (city $0) (in $0 s0)))"
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "spliced"),
+    [
+        (
+            HOST,
+            "(argmax $0 (state $0) (size $0))",
+            "(lambda $0 e (and (city $0) (in $0 (argmax $1 (state $1) (size $1)))))",
+        ),
+        (
+            HOST,
+            "(lambda $0 e (and (state $0) (beside $0 s0)))",
+            "(lambda $0 e (and (city $0) (exists $1 (and (state $1) (beside $1 s0) (in $0 $1)))))",
+        ),
+        ("(size s0)", "(argmin $3 (state $3) (size $3))", "(size (argmin $0 (state $0) (size $0)))"),
+        ("(size s0)", "(lambda $0 e (state $0))", None),
+        (HOST, "(count $0 (state $0))", None),
+        ("(count $0 (and (in $0 s0) (on $0 r0)))", "(lambda $0 e (on $0 r0))", None),
+    ],
+)
+def test_splicing_logical_forms(outer, inner, spliced):
+    language = LambdaCalculus()
+    tree = language.splicer().splice(language.parse(outer), ["s0"], language.parse(inner))
+    assert tree == (spliced and language.parse(spliced))
+
+
+def test_a_marker_is_swapped_only_for_one_of_its_own_letters():
+    pairs = [(f"size of {name}", f"( area {name} )") for name in ("s0", "r0")] + [("map s1", "( draw s1 )")]
+    assert set(drawn(pairs, ["entities"], LambdaCalculus())) == {"size of s1", "map s0"}
 
 
 def test_splicing_renames_variables_apart():

@@ -4,7 +4,8 @@ import re
 
 from sempar.errors import ProgramError
 from sempar.grammar import Tree, Value
-from sempar.languages.base import MAX_NESTING, NO_SLOTS, Language, Slots, Utterance, check_length
+from sempar.languages.base import MAX_NESTING, NO_SLOTS, Language, Slots, Splicer, Utterance, check_length
+from sempar.languages.lambda_splicing import FormSplicer
 from sempar.reading.words import LETTER, Passage, word_pattern
 
 _ASDL = """
@@ -103,6 +104,9 @@ class LambdaCalculus(Language):
 
     def unparse(self, tree: Tree, slots: Slots = NO_SLOTS) -> str:
         return _write(tree, ordered=False)
+
+    def splicer(self) -> Splicer:
+        return FormSplicer()
 
     def canonical(self, program: str) -> str:
         return _write(self.parse(program), ordered=True)

@@ -1,5 +1,6 @@
 """A training pair, and where the same words stand on both of its sides."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from sempar.languages import Slots
 Words = tuple[str, ...]
 Path = tuple[int, ...]
 """The way down a tree: by turns, the index of a field and that of a value in it."""
+
+_MARKER = re.compile(r"([a-z]+)[0-9]")
 
 
 class Pair(NamedTuple):
@@ -64,8 +67,10 @@ def shared_spans(pair: Pair) -> Iterator[Span]:
             while end < len(tokens) and is_word(tokens[end]) and find(words, tokens[start : end + 1]):
                 end += 1
             if end > start:
-                context = Context(constructor, path[-1], before, tokens[end : end + 1])
-                yield Span(tokens[start:end], (*path, start), context)
+                # A marker such as ci0 spells its own type, wherever it stands.
+                marker = _MARKER.fullmatch(" ".join(tokens[start:end]))
+                around = ((marker[1],), ()) if marker else (before, tokens[end : end + 1])
+                yield Span(tokens[start:end], (*path, start), Context(constructor, path[-1], *around))
             start = max(end, start + 1)
             last = tokens[start - 1]
             before = (last,) if is_word(last) else (*before, last)

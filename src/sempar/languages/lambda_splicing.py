@@ -1,0 +1,84 @@
+"""One logical form in the place of another's entity."""
+
+from collections.abc import Iterator, Sequence
+
+from sempar.grammar import Tree, Value
+
+# These denote one thing, which can stand wherever a constant does.
+_PICKS = ("Argmax", "Argmin", "The")
+
+
+class FormSplicer:
+    """A role is a predicate and a place among its arguments."""
+
+    def roles(self, tree: Tree, entity: Sequence[str] | None = None) -> frozenset[str]:
+        if entity is None and tree.constructor not in (*_PICKS, "Lambda"):
+            return frozenset()
+        term = _constant(entity) if entity else Tree("Variable", (tree.fields[0],))
+        calls = (node for node in _nodes(tree) if node.constructor == "Apply")
+        return frozenset(
+            f"{call.fields[0][0]} {place}"
+            for call in calls
+            for place, argument in enumerate(call.fields[1])
+            if argument == term and len(call.fields[1]) > 1
+        )
+
+    def splice(self, outer: Tree, entity: Sequence[str], inner: Tree) -> Tree | None:
+        """A set goes in by `exists`, which only a condition within a conjunction can take."""
+        constant = _constant(entity)
+        if not _constants(inner).isdisjoint(_constants(outer) - {constant}):
+            return None
+        inner = _renamed(inner, {name: f"{name}'" for name in _bound(inner)})
+        if inner.constructor in _PICKS:
+            spliced = _replaced(outer, constant, inner)
+        else:
+            conjuncts = (x for node in _nodes(outer) if node.constructor == "And" for x in _operands(node))
+            calls = (x for x in conjuncts if x.constructor == "Apply" and constant in x.fields[1])
+            if inner.constructor != "Lambda" or (call := next(calls, None)) is None:
+                return None
+            bound, _, (body,) = inner.fields
+            condition = _replaced(call, constant, Tree("Variable", (bound,)))
+            both = Tree("And", ((*_operands(body), condition),))
+            spliced = _replaced(outer, call, Tree("Exists", (bound, (both,))))
+        return _renamed(spliced, {name: f"${number}" for number, name in enumerate(_bound(spliced))})
+
+
+def _constant(entity: Sequence[str]) -> Tree:
+    return Tree("Constant", (tuple(entity),))
+
+
+def _nodes(value: Value) -> Iterator[Tree]:
+    if isinstance(value, Tree):
+        yield value
+        for field in value.fields:
+            for child in field:
+                yield from _nodes(child)
+
+
+def _constants(tree: Tree) -> set[Tree]:
+    return {node for node in _nodes(tree) if node.constructor == "Constant"}
+
+
+def _operands(body: Value) -> list[Tree]:
+    operands = body.fields[0] if isinstance(body, Tree) and body.constructor == "And" else (body,)
+    return [each for each in operands if isinstance(each, Tree)]
+
+
+def _bound(tree: Tree) -> list[str]:
+    """The variables, in the order that they first appear."""
+    firsts = (node.fields[0][0] for node in _nodes(tree))
+    return list(dict.fromkeys(x for x in firsts if isinstance(x, str) and x.startswith("$")))
+
+
+def _renamed(tree: Tree, names: dict[str, str]) -> Tree:
+    def new(value: Value) -> Value:
+        return _renamed(value, names) if isinstance(value, Tree) else names.get(value, value)
+
+    return Tree(tree.constructor, tuple(tuple(map(new, field)) for field in tree.fields))
+
+
+def _replaced(tree: Tree, old: Tree, new: Tree) -> Tree:
+    def own(value: Value) -> Value:
+        return _replaced(value, old, new) if isinstance(value, Tree) else value
+
+    return new if tree == old else Tree(tree.constructor, tuple(tuple(map(own, x)) for x in tree.fields))
