@@ -142,6 +142,12 @@ def default_weights() -> dict[str, float]:
     return dict(_read("default", None, 0)["tuning"]["prior"])
 
 
+def keeps_default(recipe: str | Path, key: str) -> bool:
+    """Whether that key of `tuning` is as in the default recipe."""
+    own, usual = (_read(str(each), None, 0).get("tuning") for each in (recipe, "default"))
+    return isinstance(own, dict) and own.get(key) == usual[key]  # type: ignore[index]
+
+
 def load_recipe(
     recipe: str | Path = "default",
     benchmark: str | None = None,

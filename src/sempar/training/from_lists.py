@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sempar.component import Context
 from sempar.data.splits import folds, groups_of, utterance_key
 from sempar.errors import SemparError
 from sempar.generators.generator import GeneratorOptions
@@ -20,7 +21,7 @@ from sempar.model.built_in import BuiltIn
 from sempar.model.folder import hash_of
 from sempar.model.inputs import Lists, Pairs, context_of, dataset_of, lists_of, sandbox_for
 from sempar.model.model import Model
-from sempar.model.recipe import load_recipe
+from sempar.model.recipe import keeps_default, load_recipe
 from sempar.model.seen import fingerprints
 from sempar.nn.run import Run
 from sempar.progress import log
@@ -69,10 +70,7 @@ def tune(
     metric = metric or (Labels.name if any(listed.labelled for listed in given) else None)
     judged = [listed for listed in given if _can_be_judged(listed, metric)]
     dataset = None if pairs is None else dataset_of(pairs)
-    if recipe == "default" and 2 * sum(map(_is_asked, given)) > len(given):
-        settings = {"tuning.prior": BuiltIn.packaged().prior(context), **(settings or {})}
-    if recipe == "default" and run_python:
-        settings = {"tuning.penalties": _RUNNING_PENALTIES, **(settings or {})}
+    settings = {**_for_samples(recipe, context, given, run_python), **(settings or {})}
     suited = load_recipe(recipe, None, settings, len(dataset.train if dataset else judged))
     suited = suited.suited_to(context, run_python)
     if run_python and not suited.running:
@@ -112,6 +110,18 @@ def tune(
     with counting_from(today):
         (trained,) = run_all([pipeline(Plan(splits[0].setup, splits))], workers=1)
     return Model.restore(trained.metadata, splits[0].setup.context, trained.parts, sandbox)
+
+
+def _for_samples(
+    recipe: str | Path, context: Context, lists: Sequence[CandidateList], run_python: bool
+) -> dict[str, Any]:
+    """The default tuning suits a parser's beam. What a recipe has changed of it stays."""
+    settings: dict[str, Any] = {}
+    if keeps_default(recipe, "prior") and 2 * sum(map(_is_asked, lists)) > len(lists):
+        settings["tuning.prior"] = BuiltIn.packaged().prior(context)
+    if keeps_default(recipe, "penalties") and run_python:
+        settings["tuning.penalties"] = _RUNNING_PENALTIES
+    return settings
 
 
 def _can_be_judged(listed: CandidateList, metric: str | None) -> bool:
