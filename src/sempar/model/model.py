@@ -172,7 +172,7 @@ class Model:
         """From now on the utterance gives the program, and so does the same wording with other values.
 
         It is stored at once in the folder that the model was last loaded from or saved to. A JSON program
-        may be given as its value. A date that counts from `today`, or else from the clock, moves with the day.
+        may be given as its value. A date that counts from `today`, or the clock, moves with the day.
         """
         text = program if isinstance(program, str) else json.dumps(program, ensure_ascii=False)
         with counting_from(today):

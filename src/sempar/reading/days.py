@@ -36,7 +36,7 @@ def stamped(reader: Reader, pair: Example) -> Example:
 
 
 def dated(reader: Reader, pairs: Sequence[Example], today: date | None = None) -> list[Example]:
-    """Each pair with a relative date gets a day: its own, `today`, or else one that gives its program's dates.
+    """A pair with a relative date gets a day: its own, `today`, or one that gives its program's dates.
 
     "Friday" fits a week of days, so of those that fit, it takes the one that most pairs fit.
     """
