@@ -54,7 +54,7 @@ class Parser(Generator):
             ]
 
         if options.recombination:
-            recombiner = Recombiner(pairs, language)
+            recombiner = Recombiner(pairs, language, options.canonical)
         extra = recombined if options.recombination else lambda _: ()
         samples = [sample(language.read(pair.utterance), pair.program) for pair in pairs]
         warn_of_long(view, pairs, [tree for _, (tree,) in samples], options.max_actions)

@@ -128,9 +128,14 @@ class Recipe(Settings):
         return [name for name in self.features if issubclass(FEATURES[name], Running)]
 
     def suited_to(self, context: Context, run_python: bool = False) -> Self:
-        """Without the features that execute, if there is no database or they may not run Python."""
-        names = (name for name in self.features if run_python or name not in self.running)
-        return self.keeping([name for name in names if context.executor or not FEATURES[name].executes])
+        """Without the features of other languages, and those that execute where they cannot or may not."""
+
+        def suits(name: str) -> bool:
+            kind = FEATURES[name]
+            may_run = (context.executor or not kind.executes) and (run_python or name not in self.running)
+            return bool(may_run) and context.language.name in (kind.languages or [context.language.name])
+
+        return self.keeping(list(filter(suits, self.features)))
 
 
 def recipe_names() -> list[str]:

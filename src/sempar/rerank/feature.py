@@ -15,13 +15,15 @@ class Feature(Component):
 
     A plain feature overrides `score_list`, and one that gains from batching overrides `score`. One that
     trains on `wrong` programs sets `contrasts`, and so waits for the generators. One that has no use
-    for dev pairs unsets `validates`, and so trains on all the pairs.
+    for dev pairs unsets `validates`, and so trains on all the pairs. One that names `languages` is left out
+    for any other.
 
     A column named `doubt_…` is from 0 to 1, and takes that share off the confidence in its candidate.
     """
 
     contrasts: ClassVar[bool] = False
     executes: ClassVar[bool] = False
+    languages: ClassVar[tuple[str, ...]] = ()
     validates: ClassVar[bool] = True
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:

@@ -30,8 +30,8 @@ class Sample(NamedTuple):
 class Recombiner:
     """Induces all that it needs from `examples`, leaving out those whose programs are invalid."""
 
-    def __init__(self, examples: Sequence[Example], language: Language) -> None:
-        self._pairs = list(_read(examples, language))
+    def __init__(self, examples: Sequence[Example], language: Language, canonical: bool = True) -> None:
+        self._pairs = list(_read(examples, language, canonical))
         self._entities = entities = Entities(self._pairs)
         self._swappable = [
             pair
@@ -82,8 +82,9 @@ class Recombiner:
         return None if method == "entities" and swapped.words == pair.words else swapped
 
 
-def _read(examples: Sequence[Example], language: Language) -> Iterator[Pair]:
+def _read(examples: Sequence[Example], language: Language, canonical: bool) -> Iterator[Pair]:
     for example in examples:
         words, slots = language.read(example.utterance)
         with suppress(ProgramError):
-            yield Pair(words, slots, language.parse(language.canonical(example.program), slots))
+            program = language.canonical(example.program) if canonical else example.program
+            yield Pair(words, slots, language.parse(program, slots))

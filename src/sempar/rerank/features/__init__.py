@@ -17,6 +17,7 @@ from sempar.rerank.features.running import Examples, Loads, Outputs, Tests
 from sempar.rerank.features.score import Score
 from sempar.rerank.features.token_count import TokenCount
 from sempar.rerank.features.translation import Translation
+from sempar.rerank.features.types import Types
 
 FEATURES = Registry[type[Feature]](
     "feature",
@@ -39,6 +40,7 @@ FEATURES = Registry[type[Feature]](
         "tests": Tests,
         "token_count": TokenCount,
         "translation": Translation,
+        "types": Types,
     },
     Feature,
 )

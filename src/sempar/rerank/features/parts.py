@@ -63,6 +63,8 @@ class Parts(Feature):
         kernel = centred @ centred.T + options.penalty * np.eye(len(texts))
         weights = centred.T @ np.linalg.solve(kernel, counts - counts.mean(0))
         arrays = {"weights": weights, "bias": counts.mean(0) - inputs.mean(0) @ weights}
+        # A part that recurs within programs, as a variable does, would otherwise outweigh all the rest.
+        arrays["scales"] = np.maximum(counts.var(0), 1)
         return cls(
             context, options, Stored(description, {k: x.astype(np.float16) for k, x in arrays.items()})
         )
@@ -76,6 +78,8 @@ class Parts(Feature):
         weights = Weights(stored.arrays)
         weights.stored("weights", grams + (context.encoder.size if context.encoder else 0), parts)
         weights.stored("bias", parts)
+        if "scales" in stored.arrays and not (weights.stored("scales", parts) >= 1).all():
+            raise ValueError("a part's scale is below 1")
         return cls(context, options, stored)
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
@@ -88,7 +92,7 @@ class Parts(Feature):
 
         def measure(program: str) -> tuple[float, ...]:
             outline = outline_of(self.context.language, text, program)
-            error = ((self._counts(outline) - expected) ** 2).sum()
+            error = ((self._counts(outline) - expected) ** 2 / self._arrays.get("scales", 1)).sum()
             error += sum(part not in self._parts for part in _parts(outline))
             new = sum(link not in self._links for link in outline.links)
             return -error, new, outline.shape in self._shapes, sum(map(bool, outline.roles))
