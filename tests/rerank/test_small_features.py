@@ -121,3 +121,12 @@ def test_lists_that_are_all_right_still_teach_doubt_of_an_unlikely_first():
     new = table_of([(-0.5, -8.5), (-9, -17)])
     usual, unlikely = calibration.probabilities(new, new.values[:, 0])
     assert usual > 0.9 and unlikely < usual - 0.2
+
+
+def test_a_part_that_recurs_weighs_no_more_than_one_that_does_not():
+    pairs = [Example("go", f"(all{' (step)' * count})") for count in (1, 5, 9) * 4]
+    context, kind = Context(get_language("brackets").taught(pairs)), FEATURES["parts"]
+    feature = kind.train(context, kind.Options(), TrainingData(pairs))
+    (found,) = feature.score([CandidateList("go", (Candidate(pairs[0].program),))])
+    # The symbol and its link each occur four times less than the mean, and vary by 32/3.
+    assert found["parts_fit"] == [pytest.approx(-3, abs=0.01)]

@@ -36,6 +36,7 @@ class HoldoutOptions(Settings):
 
     `train_on_dev` adds the dev set to train.
     Without a dev set, `retrain` trains the final parser on all the pairs; otherwise the first fold's stays.
+    With `new_kinds`, one more parser goes without some kinds of program, to give the confidence errors.
     An unlabelled utterance becomes a pair if its pick has a confidence of `sure_from`.
     """
 
@@ -43,7 +44,8 @@ class HoldoutOptions(Settings):
     folds: int = Field(default=5, ge=2, le=100)
     train_on_dev: bool = False
     retrain: bool = True
-    sure_from: float = Field(default=0.7, gt=0, le=1)
+    new_kinds: bool = False
+    sure_from: float = Field(default=0.4, gt=0, le=1)
 
 
 def _kind(table: Mapping[str, Any], usual: str = "tree") -> str:

@@ -12,6 +12,7 @@ from sempar.settings import Settings
 _PENALTY = 10.0
 _MAX_DEVIATIONS = 4.0
 _MIN_ERRORS = 5
+_UNANSWERABLE = 0.2  # for each ordinary list
 # Too rare at the top of a list to be learned. They mean "wrong", unless tuning saw such a candidate be right.
 _FATAL = {"parses": 0.0, "execution_fails": 1.0}
 
@@ -30,8 +31,17 @@ class Calibration(Settings):
     fatal: Mapping[str, float] = {}
 
     @classmethod
-    def fit(cls, table: Table, scores: np.ndarray, right: np.ndarray) -> Self:
-        """From (rows,) reranking scores, and (rows,) whether each candidate is right."""
+    def fit(
+        cls,
+        table: Table,
+        scores: np.ndarray,
+        right: np.ndarray,
+        unanswerable: tuple[Table, np.ndarray] | None = None,
+    ) -> Self:
+        """From (rows,) reranking scores, and (rows,) whether each candidate is right.
+
+        `unanswerable` has more lists and their scores. All of their candidates are wrong.
+        """
         from scipy.optimize import minimize
         from scipy.special import expit, log_expit
 
@@ -45,10 +55,14 @@ class Calibration(Settings):
         inputs = _inputs(evidence, terms, len(table.sizes))
         signs = np.where(right[table.best(scores)], 1.0, -1.0)
         counts = np.ones(len(signs))
+        negatives = []  # inputs, and how many lists they count as at most
         if (lacking := _MIN_ERRORS - (signs < 0).sum()) > 0 and not right.all():
-            errors = _made_up_errors(table, scores, right, terms)
+            negatives.append((_made_up_errors(table, scores, right, terms), lacking))
+        if unanswerable and (count := len(unanswerable[0].sizes)):
+            negatives.append((_inputs(_evidence(*unanswerable), terms, count), _UNANSWERABLE * len(signs)))
+        for errors, total in negatives:
             inputs, signs = np.vstack([inputs, errors]), np.append(signs, -np.ones(len(errors)))
-            counts = np.append(counts, np.full(len(errors), min(1, lacking / len(errors))))
+            counts = np.append(counts, np.full(len(errors), min(1, total / len(errors))))
         penalties = np.array([0.1, *[_PENALTY] * len(terms)])
 
         def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:

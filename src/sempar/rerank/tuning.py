@@ -59,6 +59,7 @@ class Judged:
     """Lists whose candidates have been compared with their references.
 
     `wordings` has the utterance of each list, and then any others that count as familiar, with their groups.
+    `unanswerable` has lists for kinds of program that their parser never saw.
     """
 
     table: Table
@@ -66,15 +67,15 @@ class Judged:
     right: np.ndarray  # (rows,)
     groups: np.ndarray  # (lists,) numbered from 0
     wordings: Sequence[tuple[Wording, int]]
+    unanswerable: Table | None = None
 
     def select(self, lists: np.ndarray) -> Self:
         rows = rows_of(self.table.sizes, lists)
         left_out = set(np.setdiff1d(self.groups, self.groups[lists]).tolist())
         others = [each for each in self.wordings[len(self.groups) :] if each[1] not in left_out]
         wordings = [self.wordings[index] for index in lists] + others
-        return type(self)(
-            self.table.select(lists), self.statistics[rows], self.right[rows], self.groups[lists], wordings
-        )
+        chosen = self.table.select(lists), self.statistics[rows], self.right[rows], self.groups[lists]
+        return type(self)(*chosen, wordings, self.unanswerable)
 
     def with_names(self, names: Sequence[str]) -> Self:
         return replace(self, table=self.table.with_names(names))
@@ -106,7 +107,9 @@ class Tuner:
 
     def calibrate(self, data: Judged, ranking: Ranking) -> Ranking:
         table = data.table.clipped(ranking.clip_limits)
-        calibration = Calibration.fit(table, ranking.scores(data.table), data.right)
+        other = data.unanswerable and data.unanswerable.with_names(table.names).clipped(ranking.clip_limits)
+        unanswerable = (other, ranking.scores(other)) if other else None
+        calibration = Calibration.fit(table, ranking.scores(data.table), data.right, unanswerable)
         return ranking.model_copy(
             update={"calibration": calibration, "familiarity": Familiarity.of(data.wordings)}
         )

@@ -36,6 +36,7 @@ from sempar.reading.days import commonest_day, dated, moved
 from sempar.reading.values import checked_day
 from sempar.records import Example
 from sempar.training.mistakes import typical_mistakes
+from sempar.training.new_kinds import new_kinds
 from sempar.training.pipeline import pipeline
 from sempar.training.plan import Plan, Setup, Split
 from sempar.training.self_training import self_trained
@@ -140,6 +141,11 @@ def plan_for(dataset: Dataset, setup: Setup) -> Plan:
     splits = [split(*each) for each in _held_out(setup, pairs, dev)]
     if holdout.retrain and splits[0].name:
         splits.insert(0, split("", pairs, ()))
+    if holdout.new_kinds:
+        rest, held = new_kinds(
+            splits[0].setup.context.language, [*filter(valid.__contains__, pairs)], setup.run.seed
+        )
+        splits += [replace(split("new kinds", rest, held), new_kinds=True)] if held else []
     return Plan(splits[0].setup, splits, pairs)
 
 

@@ -84,6 +84,7 @@ class Split:
 
     `dev` is for choosing a feature's epoch. `wrong` stands in for the generators' wrong programs.
     The generators also train on the `picked` pairs, whose programs are an earlier model's.
+    Lists of `new_kinds` of program serve only the confidence.
     """
 
     name: str
@@ -94,6 +95,7 @@ class Split:
     wrong: Callable[[Sequence[Example]], list[list[str]]] | None = None
     may_validate: bool = True
     picked: Sequence[Example] = ()
+    new_kinds: bool = False
 
     @property
     def run(self) -> Run:

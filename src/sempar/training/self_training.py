@@ -1,18 +1,19 @@
 """Learning from utterances with no programs: the sure picks become pairs, and the parser trains again."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 from sempar.data.splits import utterance_key
-from sempar.errors import SemparError
+from sempar.errors import ProgramError, SemparError
 from sempar.model.inputs import chunks
 from sempar.model.model import restore_features
 from sempar.progress import log
 from sempar.records import CandidateList, Example
 from sempar.rerank.reranker import Reranker
 from sempar.training.jobs import Job
-from sempar.training.pipeline import pipeline
+from sempar.training.pipeline import learners, pipeline
 from sempar.training.plan import Plan, Split
 from sempar.training.steps import Parts, Trained, collect_lists
 from sempar.training.workers import run_all
@@ -20,42 +21,79 @@ from sempar.training.workers import run_all
 MAX_UNLABELLED = 100_000
 
 
+class Pick(NamedTuple):
+    utterance: str
+    program: str
+    confidence: float
+
+
 def self_trained(plan: Plan, utterances: Sequence[str], workers: int) -> Trained:
-    """Each split's picks come from its own parser, so that its held-out pairs can judge the result."""
+    """A split learns from the vote of the parsers that never saw its held-out pairs, so that those can judge.
+
+    For the final parser that is all of them, which err less together than any does alone.
+    """
     if len(utterances) > MAX_UNLABELLED:
         raise SemparError(
             f"there are {len(utterances):,} unlabelled utterances; the limit is {MAX_UNLABELLED:,}"
         )
-    first = pipeline(plan)
-    picks: list[Job[Any]] = [
-        Job(sure_picks, split, *first.parts[i], first, utterances) for i, split in enumerate(plan.splits)
+    labelled = {utterance_key(x.utterance) for split in plan.splits for x in (*split.pairs, *split.held_out)}
+    new = list({key: text for text in utterances if (key := utterance_key(text)) not in labelled}.values())
+    parts = list(map(learners, plan.splits))
+    first = pipeline(plan, parts)
+    jobs: list[Job] = [
+        Job(picks_of, split, *own, first, new) for split, own in zip(plan.splits, parts, strict=True)
     ]
-    before, *picked = run_all([first, *picks], workers)
-    log.info("%d of the %d unlabelled utterances got a sure program", len(picked[0]), len(utterances))
-    if not picked[0]:
+    before, *picks = run_all([first, *jobs], workers)
+    voters = list(zip(plan.splits, picks, strict=True))
+    splits = [
+        replace(split, picked=agreed(split, [x for other, x in voters if _may_teach(other, split)]))
+        for split in plan.splits
+    ]
+    log.info("%d of the %d unlabelled utterances got a sure program", len(splits[0].picked), len(utterances))
+    if not splits[0].picked:
         return before
-    splits = [replace(split, picked=own) for split, own in zip(plan.splits, picked, strict=True)]
     (after,) = run_all([pipeline(plan._replace(splits=splits))], workers)
-    old, new = (getattr(trained.metadata.held_out, "reranked", 0.0) for trained in (before, after))
-    verdict = "are kept" if new >= old else "are left out"
-    log.info("held-out pairs score %.1f with them and %.1f without, so they %s", new, old, verdict)
-    return after if new >= old else before
+    old, now = (getattr(trained.metadata.held_out, "reranked", 0.0) for trained in (before, after))
+    verdict = "are kept" if now >= old else "are left out"
+    log.info("held-out pairs score %.1f with them and %.1f without, so they %s", now, old, verdict)
+    return after if now >= old else before
 
 
-def sure_picks(
+def _may_teach(teacher: Split, pupil: Split) -> bool:
+    held_out = {utterance_key(listed.utterance) for listed in pupil.held_out}
+    unseen = held_out.isdisjoint(utterance_key(pair.utterance) for pair in teacher.pairs)
+    return teacher is pupil or (unseen and not teacher.new_kinds)
+
+
+def picks_of(
     split: Split, generators: Parts, features: Parts, trained: Trained, utterances: Sequence[str]
-) -> list[Example]:
+) -> list[Pick]:
     context, recipe = split.setup.context, split.setup.recipe
-    labelled = {utterance_key(each.utterance) for own in (split.pairs, split.held_out) for each in own}
-    new = {key: text for text in utterances if (key := utterance_key(text)) not in labelled}
     asked = replace(
-        split, name=f"{split.name} unlabelled", held_out=[CandidateList(text, ()) for text in new.values()]
+        split, name=f"{split.name} unlabelled", held_out=[CandidateList(text, ()) for text in utterances]
     )
     reranker = Reranker(
         context, restore_features(context, recipe, {**trained.parts, **features}), trained.metadata.ranking
     )
-    ranked = (
-        listed for chunk in chunks(collect_lists(asked, generators)) for listed in reranker.rerank(chunk)
-    )
-    sure = (listed for listed in ranked if (listed.confidence or 0) >= recipe.holdout.sure_from)
-    return [Example(listed.utterance, listed[0].program, origin="unlabelled") for listed in sure]
+    return [
+        Pick(listed.utterance, listed[0].program if listed else "", listed.confidence or 0)
+        for chunk in chunks(collect_lists(asked, generators))
+        for listed in reranker.rerank(chunk)
+    ]
+
+
+def agreed(split: Split, voters: Sequence[Sequence[Pick]]) -> list[Example]:
+    """The programs in which the voters' mean confidence is `sure_from`. One that picks another gives none."""
+    language, pairs = split.setup.context.language, []
+    for picks in zip(*voters, strict=True):
+        votes: dict[str, float] = defaultdict(float)
+        for pick in picks:
+            votes[language.key(pick.program)] += pick.confidence / len(picks)
+        best = max(picks, key=lambda pick: votes[language.key(pick.program)])
+        if votes[language.key(best.program)] >= split.setup.recipe.holdout.sure_from:
+            try:
+                language.parse(best.program)
+            except ProgramError:  # another split's grammar wrote it
+                continue
+            pairs.append(Example(best.utterance, best.program, origin="unlabelled"))
+    return pairs

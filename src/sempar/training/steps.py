@@ -24,6 +24,7 @@ from sempar.rerank.familiarity import Wording
 from sempar.rerank.feature import Columns
 from sempar.rerank.features import FEATURES
 from sempar.rerank.reranker import Ranking, measure, merged, table_of
+from sempar.rerank.table import Table
 from sempar.rerank.tuning import Judged, numbered
 from sempar.training.plan import Setup, Split
 
@@ -109,7 +110,12 @@ def measure_lists(split: Split, lists: list[CandidateList], parts: Parts) -> Mea
     return Measured(lists, columns, statistics, right, [Wording.of(context, listed) for listed in lists])
 
 
-def judge(setup: Setup, splits: Mapping[int, Measured], pairs: Sequence[Example] = ()) -> HeldOut:
+def judge(
+    setup: Setup,
+    splits: Mapping[int, Measured],
+    pairs: Sequence[Example] = (),
+    new_kinds: Measured | None = None,
+) -> HeldOut:
     """Puts the splits' lists in one table."""
     parts = splits.values()
     lists = [listed for part in parts for listed in part.lists]
@@ -123,6 +129,7 @@ def judge(setup: Setup, splits: Mapping[int, Measured], pairs: Sequence[Example]
         np.concatenate([rows for part in parts for rows in part.right]),
         groups[: len(lists)],
         list(zip(wordings, groups.tolist(), strict=True)),
+        new_kinds and _unanswerable(setup, new_kinds),
     )
     columns = {
         name: sorted({key for part in parts for each in part.columns[name] for key in each})
@@ -159,6 +166,13 @@ def wrong_programs(setup: Setup, lists: Sequence[CandidateList]) -> list[list[st
     judge = judge_for(setup.metric, setup.context)
     verdicts = (zip(listed.programs, judge.statistics(listed)[:, 0], strict=False) for listed in lists)
     return [list(dict.fromkeys(program for program, right in each if not right)) for each in verdicts]
+
+
+def _unanswerable(setup: Setup, measured: Measured) -> Table:
+    table = table_of(
+        setup.context.language, measured.lists, merged(list(measured.columns.values()), len(measured.lists))
+    )
+    return table.select(np.flatnonzero([not rows.any() for rows in measured.right]))
 
 
 def _with_labels(listed: CandidateList, given: CandidateList) -> CandidateList:
