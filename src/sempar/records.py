@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import date
 from typing import Any, NamedTuple, Self
 
 from sempar.errors import SemparError
@@ -31,12 +32,11 @@ class Example:
     today: date | None = None
 
 
-def day_of(written: object, origin: str) -> date | None:
-    """A pair's `today`. A time after the date is ignored."""
-    try:
-        return datetime.fromisoformat(text).date() if (text := str(written or "").strip()) else None
-    except ValueError:
-        raise SemparError(f"{origin}: `today` must be a date such as 2025-03-10, not {text[:40]!r}") from None
+def day_of(written: object) -> date | None:
+    """The date that the text starts with, if it does."""
+    with suppress(ValueError):
+        return date.fromisoformat(str(written).strip()[:10])
+    return None
 
 
 @dataclass(frozen=True, slots=True)

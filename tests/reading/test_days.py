@@ -7,10 +7,13 @@ from datetime import date, timedelta
 import pytest
 
 import sempar
+from sempar.component import Context
 from sempar.data.pairs import read_pairs
+from sempar.generators.llm.prompt import Prompter
+from sempar.languages import get_language
 from sempar.reading.days import dated, moved, stamped
-from sempar.reading.values import Reader
-from sempar.records import Example
+from sempar.reading.values import Reader, counting_from
+from sempar.records import Example, Request
 from tests.nn.test_pointer import SMALL
 
 MONDAY, LATER = date(2025, 3, 10), date(2031, 7, 17)
@@ -26,6 +29,10 @@ READER = Reader(today=LATER)
         ("what sold on Friday", "2025-03-07", "2031-07-11"),
         ("sales last month", "LIKE '2025-02%'", "LIKE '2031-06%'"),
         ("sales last month", ">= '2025-02-01' AND < '2025-03-01'", ">= '2031-06-01' AND < '2031-07-01'"),
+        ("from Friday for 3 nights", "2025-03-14 to 2025-03-17", "2031-07-18 to 2031-07-21"),
+        ("this year so far", "2025-01-01 to 2025-03-10", "2031-01-01 to 2031-07-17"),
+        ("over 2000 last year", "total > 2000 AND LIKE '2024%'", "total > 2000 AND LIKE '2030%'"),
+        ("last January", "2025-01", "2031-01"),
         ("from 1 May 2020 to today", "2020-05-01, 2025-03-10", "2020-05-01, 2031-07-17"),
         ("since the launch, until today", "2024-01-15, 2025-03-10", "2024-01-15, 2031-07-17"),
     ],
@@ -45,12 +52,28 @@ def test_each_line_of_a_log_gets_its_own_day():
     assert [pair.today for pair in dated(READER, pairs)] == days
 
 
+def test_in_a_log_about_the_past_a_weekday_is_past_and_a_range_starts_at_its_earlier_end():
+    fridays = [Example("what sold on Friday", str(date(2024, 1, 5) + timedelta(21 * n))) for n in range(9)]
+    pairs = dated(READER, [*fridays, Example("and yesterday", "d < '2020-03-10' AND d >= '2020-03-09'")])
+    programs = {moved(READER, pair, MONDAY).program for pair in pairs}
+    assert programs == {"2025-03-07", "d < '2025-03-10' AND d >= '2025-03-09'"}
+
+
+def test_an_llm_is_told_the_day_only_where_it_matters_and_its_examples_count_from_it():
+    prompter = Prompter(Context(get_language("text")), [Example("book tomorrow", "2025-03-11", today=MONDAY)])
+    with counting_from(LATER):
+        plain, relative = (prompter.asking(Request(x))[0]["content"] for x in ("book Bo", "book last year"))
+    assert "Today is" not in plain
+    assert "Today is Thursday, 2031-07-17" in relative and "2031-07-18" in relative
+
+
 @pytest.mark.parametrize(
     "pair",
     [
         Example("orders in March", "LIKE '2025-03%'"),
         Example("orders on 3 March 2025", "2025-03-03"),
         Example("orders from yesterday", "date('now', '-1 day')"),
+        Example("from the launch until today", "BETWEEN '2024-01-15' AND date('now')"),
         Example("order 2025 from today", "id = 2025 AND 9999-99-99"),
     ],
 )
@@ -58,13 +81,16 @@ def test_other_pairs_get_no_day(pair):
     assert dated(READER, [pair]) == [pair] == [stamped(READER, pair)]
 
 
-def test_a_column_gives_the_day(tmp_path):
+def test_a_column_gives_the_day(tmp_path, caplog):
     path = tmp_path / "pairs.csv"
-    path.write_text("Today,question,sql\n2025-03-10 09:30:00,a,b\n,c,d\n")
+    path.write_text("Today,question,sql\n2025-03-10 9:30:00,a,b\n,c,d\n")
     assert [pair.today for pair in read_pairs(path)] == [MONDAY, None]
-    path.write_text("Today,question,sql\n10/3/25,a,b\n")
-    with pytest.raises(sempar.SemparError, match=r"pairs\.csv:2: `today` must be a date"):
+    path.write_text("Today,question,sql\n2025-03-10,a,b\n10/3/25,a,b\n")
+    with pytest.raises(sempar.SemparError, match=r"pairs\.csv:3: `today` must be a date"):
         read_pairs(path)
+    path.write_text("Today,question,sql\nyes,a,b\n")
+    assert read_pairs(path) == [Example("a", "b")]
+    assert "the column `today` is ignored" in caplog.text
 
 
 def booking(who, day):
@@ -85,8 +111,9 @@ def test_a_model_trained_on_an_old_log_counts_from_the_day_of_asking(tmp_path, c
     assert model.context.language.reader.today is None
 
     test = [*log_from(LATER, 6)]
+    caplog.clear()
     assert sempar.evaluate(test, model).reranked == 100
-    assert "is taken from the reference" in caplog.text
+    assert "is guessed from the program" in caplog.text
     assert sempar.evaluate(test, model, today=LATER).reranked == pytest.approx(100 / 6)
 
     model.save(tmp_path / "model")

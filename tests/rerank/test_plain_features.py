@@ -185,3 +185,8 @@ def test_schema_finds_no_fault_in_a_sound_query(sql, program):
 def test_schema_finds_faults(sql, column, program):
     sound, faulty = score("schema", sql, [JOINED, program], "Titles of books by authors")[f"schema_{column}"]
     assert sound == 0 < faulty
+
+
+def test_an_unknown_name_counts_for_more_where_quotes_keep_the_query_from_failing(sql):
+    programs = [f"select title from book where {name} > 3" for name in ("year", "cost", '"cost"')]
+    assert score("schema", sql, programs, "Titles")["schema_unknown_names"] == [0, 1, 5]

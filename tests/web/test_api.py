@@ -1,8 +1,11 @@
 import json
+import shutil
 import socket
+from datetime import date
 
 import pytest
 
+import sempar
 from sempar.cli.parsing import parse, rerank
 from sempar.data.candidates import to_record
 from sempar.execution import Result
@@ -212,3 +215,17 @@ def test_contributions_add_up_even_where_an_outlier_is_drawn_in(client, toy_mode
         assert sum(candidate["contributions"].values()) == pytest.approx(candidate["rerank_score"])
     outlier = next(each for each in ranked["candidates"] if each["index"] == 2)
     assert abs(outlier["contributions"]["score"]) < abs(900 * toy_model.weights["score"])
+
+
+@pytest.mark.parametrize("route", ["/parse", "/rerank"])
+def test_the_day_comes_from_the_address_or_the_body(serve, toy_folder, tmp_path, route):
+    model = sempar.load(shutil.copytree(toy_folder, tmp_path / "model"))
+    model.correct("area tomorrow", "( area 2025-03-11 )", today=date(2025, 3, 10))
+    client, wanted = serve(model), "( area 2031-07-18 )"
+    record = {"utterance": "area tomorrow"} | (
+        {"candidates": ["( area avon )", wanted]} if "rank" in route else {}
+    )
+    for address, body in [("?today=2031-07-17", {}), ("", {"today": "2031-07-17"})]:
+        served = client.post(route + address, json=record | body).json()
+        assert (served["candidates"][0]["program"], served["confidence"]) == (wanted, 1)
+    assert client.post(f"{route}?today=soon", json=record).status_code == 422

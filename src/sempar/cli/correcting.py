@@ -33,11 +33,13 @@ def correct(
     utterance_column: options.UtteranceColumn = None,
     program_column: options.ProgramColumn = None,
     encoding: options.Encoding = None,
+    today: options.Today = None,
 ) -> None:
     """Make an utterance give a program from now on, with no training."""
     from sempar.cli.display import show_table
     from sempar.model.corrections import overridden, pair_line, write_pairs
     from sempar.progress import log
+    from sempar.reading.values import counting_from
 
     actions = [utterance, input_file, show or None, remove, export]
     if sum(each is not None for each in actions) != 1 or (utterance is None) != (program is None):
@@ -64,7 +66,8 @@ def correct(
         if remove is not None:
             loaded.forget(remove, database=database_name)
         elif utterance is not None:
-            loaded.correct(utterance, program, database=database_name)
+            loaded.correct(utterance, program, database=database_name, today=today)
         else:
-            loaded.correct_all(given)
+            with counting_from(today):
+                loaded.correct_all(given)
         log.info("corrections in %s: %d", model, len(loaded.corrections))

@@ -59,6 +59,7 @@ def _examples(rows: list[Row], wanted: Wanted, has_margins: bool = False) -> lis
         check_cuts(rows[columns.header or 0 :], columns)
     body = _body(rows, columns)
     said = [columns.utterance] if wanted.utterance else _utterance_columns(rows, body, columns)
+    columns = columns._replace(today=_day_column(body, columns.today))
     examples = [_example(row, columns, said) for row in body]
     if decomposed := [example for example in examples if _is_decomposed(example.program)]:
         log.warning(
@@ -68,6 +69,17 @@ def _examples(rows: list[Row], wanted: Wanted, has_margins: bool = False) -> lis
             len(decomposed),
         )
     return examples
+
+
+def _day_column(body: list[Row], column: int | None) -> int | None:
+    """A column of that name with no date in it is about something else."""
+    cells = [] if column is None else [(row.origin, row.cell(column).strip()) for row in body]
+    for origin, text in ((origin, text) for origin, text in cells if text and not day_of(text)):
+        if any(day_of(each) for _, each in cells):
+            raise SemparError(f"{origin}: `today` must be a date such as 2025-03-10, not {text[:40]!r}")
+        log.warning("%s: the column `today` is ignored, since it has no date written as 2025-03-10", origin)
+        return None
+    return column
 
 
 def _is_decomposed(text: str) -> bool:
@@ -130,5 +142,5 @@ def _example(row: Row, columns: Columns, said: list[int]) -> Example:
     if "\0" in utterance + program:
         raise SemparError(f"{row.origin}: has a NUL character; remove it")
     database = None if columns.database is None else row.cell(columns.database).strip()
-    today = None if columns.today is None else day_of(row.cell(columns.today), row.origin)
+    today = None if columns.today is None else day_of(row.cell(columns.today))
     return Example(utterance, program, database or None, row.origin, today)

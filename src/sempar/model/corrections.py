@@ -148,8 +148,7 @@ def _read(path: Path) -> Pairs:
             case {"utterance": str(utterance), "program": str(program)} if isinstance(
                 database := record.get("database"), str | None
             ):
-                today = day_of(record.get("today"), origin)
-                pairs.append(Example(utterance, program, database, origin, today))
+                pairs.append(Example(utterance, program, database, origin, day_of(record.get("today"))))
             case _:
                 raise SemparError(f'{origin}: a correction is an object with "utterance" and "program"')
     return _within_limit(tuple(pairs))

@@ -159,12 +159,6 @@ class Trial:
 def parsed(model: Model, pairs: Sequence[Example], today: date | None = None) -> Iterator[CandidateList]:
     """Each pair is parsed as on the day that it was written."""
     own = dated(model.context.language.reader, pairs, checked_day(today))
-    if not today and (guessed := [new for old, new in zip(pairs, own, strict=True) if old != new]):
-        log.warning(
-            '%s: in %d pairs, the day that words such as "yesterday" count from is taken from the reference '
-            "(mostly %s), which may forgive a wrong date. Give --today, or a column `today`",
-            *(guessed[0].origin, len(guessed), commonest_day(guessed)),
-        )
     usual = commonest_day(own)
     for day, same in groupby(own, lambda pair: pair.today or usual):
         yield from model.parse_all(requests_for(same), today=day)

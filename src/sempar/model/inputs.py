@@ -72,7 +72,7 @@ def _example(pair: object, origin: str) -> Example:
             return Example(utterance, cell_text(program), origin=origin)
         case {"utterance": str(utterance), "program": str(program), **rest}:
             database = str(rest["database"]) if rest.get("database") else None
-            return Example(utterance, program, database, origin, day_of(rest.get("today"), origin))
+            return Example(utterance, program, database, origin, day_of(rest.get("today")))
     raise SemparError(f"{origin}: a pair is two strings, the utterance and the program")
 
 

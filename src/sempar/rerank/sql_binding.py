@@ -54,6 +54,7 @@ class Binding:
         self.tables = {_key(source, schema) for source in self.scopes.sources if source.name}
         defined = {fold(node.alias) for node in self.find_all(exp.CTE, exp.Alias)}
         self.unknown = self.tables - schema.keys() - defined
+        self.disguised: set[str] = set()  # the unknown names that SQLite takes for text, and so runs
         self.uses: dict[int, Use] = {}
         self._strings = set()
         for node in self.find_all(exp.Column):
@@ -66,6 +67,8 @@ class Binding:
                 self._strings.add(id(node))
             elif name not in ("*", *_ROW_IDS, *defined) and all(table for _, table in visible):
                 self.unknown.add(name)  # A subquery among the sources might have supplied it.
+                if dialect == SQLITE and not node.table and is_double_quoted(node, program):
+                    self.disguised.add(name)
         self.filters: list[Filter] = []
         self.links: list[Link] = []
         for condition in self.find_all(*_COMPARISONS):

@@ -155,7 +155,6 @@ def _on_one_day(dataset: Dataset, setup: Setup) -> tuple[Dataset, Setup]:
     pairs = dated(reader, dataset.train + dataset.dev, setup.today)
     if (day := setup.today or commonest_day(pairs)) is None:
         return dataset, setup
-    log.info('in training, words such as "yesterday" count from %s', day)
     same = tuple(replace(moved(reader, pair, day), today=None) for pair in pairs)
     size = len(dataset.train)
     return replace(dataset, train=same[:size], dev=same[size:]), replace(setup, today=day)

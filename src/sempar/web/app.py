@@ -16,7 +16,7 @@ from sempar.errors import SemparError
 from sempar.installation import DISTRIBUTION
 from sempar.model.asking import Asker
 from sempar.model.model import Model, check_threshold
-from sempar.records import CandidateList
+from sempar.records import CandidateList, day_of
 from sempar.web import chat, refusals, schema
 from sempar.web.access import SameSite, requiring
 from sempar.web.asking import Asking
@@ -98,16 +98,16 @@ def _api(model: Model, policy: Policy, submit: _Submit) -> APIRouter:
         for name in {"k", "rerank", "threshold"} & listed.extra.keys():
             raise SemparError(f'"{name}" belongs in the address, as /parse?{name}=..., and not in the body')
         threshold = policy.threshold if options.threshold is None and options.rerank else options.threshold
-        return _json(
-            await submit(request, Parse(model, options.k, options.rerank, threshold, options.today), listed)
-        )
+        today = options.today or day_of(listed.extra.get("today"))
+        return _json(await submit(request, Parse(model, options.k, options.rerank, threshold, today), listed))
 
     @post("rerank", schema.RerankRequest, schema.Ranked)
     async def rerank(request: Request, options: Annotated[schema.RerankOptions, Query()]) -> Response:
         """The record with its candidates best first."""
         listed = list_to_rank(await read_json(request))
         threshold = policy.threshold if options.threshold is None else options.threshold
-        return _json(await submit(request, Rerank(model, threshold, options.today), listed))
+        today = options.today or day_of(listed.extra.get("today"))
+        return _json(await submit(request, Rerank(model, threshold, today), listed))
 
     return router
 

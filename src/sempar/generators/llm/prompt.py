@@ -9,7 +9,7 @@ from sempar.generators.llm.endpoint import Messages
 from sempar.generators.llm.search import Index
 from sempar.generators.llm.tables import Database
 from sempar.languages.sql import Sql
-from sempar.reading.days import is_relative
+from sempar.reading.days import dated, is_relative, moved
 from sempar.records import Example, Request
 
 EXAMPLES = 8
@@ -21,14 +21,17 @@ class Prompter:
     """A prompt is one message from the user, since some chat templates take no system message."""
 
     def __init__(self, context: Context, pairs: Sequence[Example] = (), values: bool = True) -> None:
-        self._context, self._pairs, self._values = context, pairs, values
+        self._context, self._pairs, self._values = context, dated(context.language.reader, pairs), values
         self._index = Index(_terms(pair.utterance) for pair in pairs)
         language, executor = context.language, context.executor
         is_sql = isinstance(executor, SqlExecutor) and isinstance(language, Sql)
         self._database = Database(executor, language) if is_sql else None  # type: ignore[arg-type]
 
     def asking(self, request: Request) -> Messages:
-        examples = self._nearest(request)
+        # The day is told only where it matters, so that other prompts stay cached from day to day.
+        reader, examples = self._context.language.reader, self._nearest(request)
+        if has_day := is_relative(reader, request.utterance):
+            examples = [moved(reader, pair, reader.day) for pair in examples]
         guidance = self._context.language.guidance()
         parts = [f"Answer the question with one program, in a fenced code block. {guidance}"]
         if self._database:
@@ -39,8 +42,7 @@ class Prompter:
             parts += ["Examples:", *(f"Q: {pair.utterance}\n{_fenced(pair.program)}" for pair in examples)]
         if request.tests:
             parts.append("It should pass these tests:\n" + _fenced("\n".join(request.tests[:EXAMPLES])))
-        # Only where it matters, so that other prompts stay cached from day to day.
-        if is_relative(reader := self._context.language.reader, request.utterance):
+        if has_day:
             parts.append(f"Today is {reader.day:%A}, {reader.day}.")
         return [{"role": "user", "content": "\n\n".join([*parts, f"Question: {request.utterance}"])}]
 

@@ -16,6 +16,9 @@ from sempar.rerank.feature import Columns, Feature
 from sempar.rerank.sql_binding import Binding
 from sempar.rerank.sql_faults import clause_faults, join_faults, type_faults
 
+# Any other unknown name also makes the query fail, which weighs about four times as much.
+_AS_A_FAILURE = 4
+
 
 class _Row(NamedTuple):
     unknown_names: float = 0
@@ -63,7 +66,7 @@ class _Question:
             return _Row(unknown_names=1)
         query = binding.query
         return _Row(
-            unknown_names=len(binding.unknown),
+            unknown_names=len(binding.unknown) + _AS_A_FAILURE * len(binding.disguised),
             unknown_values=sum(
                 not self.contents.holds(column, value, condition.key if "like" in condition.key else "=")
                 for condition, column, value in binding.filters
