@@ -46,7 +46,7 @@ def dated(reader: Reader, pairs: Sequence[Example], today: date | None = None) -
         return [replace(pair, today=pair.today or today) for pair in pairs]
     undated = [pair for pair in pairs if not pair.today and _dates(pair) and not _CLOCK.search(pair.program)]
     back = _looks_back(reader, undated[:_MAX_JUDGES])
-    if not (guesses := {pair: days for pair in undated if (days := [*_guesses(reader, pair, back)])}):
+    if not (guesses := {pair: own for pair in undated if (own := [*_guesses(reader, pair, back)])}):
         return list(pairs)
     votes = Counter(day for days in guesses.values() for day in dict.fromkeys(days))
     votes.update(pair.today for pair in pairs if pair.today)

@@ -36,7 +36,8 @@ def self_trained(plan: Plan, utterances: Sequence[str], workers: int) -> Trained
         raise SemparError(
             f"there are {len(utterances):,} unlabelled utterances; the limit is {MAX_UNLABELLED:,}"
         )
-    labelled = {utterance_key(x.utterance) for split in plan.splits for x in (*split.pairs, *split.held_out)}
+    sides = (own for split in plan.splits for own in (split.pairs, split.held_out))
+    labelled = {utterance_key(each.utterance) for own in sides for each in own}
     new = list({key: text for text in utterances if (key := utterance_key(text)) not in labelled}.values())
     parts = list(map(learners, plan.splits))
     first = pipeline(plan, parts)
