@@ -86,7 +86,9 @@ def train(
     workers = usual_workers(plan.pairs) if workers is None else workers
     with repeatable(seed):
         trained = self_trained(plan, extra, workers) if extra else run_all([pipeline(plan)], workers)[0]
-    model = Model.restore(trained.metadata, replace(plan.setup, today=None).context, trained.parts)
+    # A new context reads the database and the encoder again, so it is made only to drop the pairs' day.
+    undated = replace(plan.setup, today=None) if plan.setup.today else plan.setup
+    model = Model.restore(trained.metadata, undated.context, trained.parts)
     model.mistakes = typical_mistakes(model.context.language, trained)
     return model
 

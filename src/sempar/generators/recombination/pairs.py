@@ -1,17 +1,15 @@
 """A training pair, and where the same words stand on both of its sides."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from sempar.grammar import Tree, Value
 from sempar.languages import Slots
+from sempar.languages.lambda_calculus.usage import is_marker
 
 Words = tuple[str, ...]
 Path = tuple[int, ...]
 """The way down a tree: by turns, the index of a field and that of a value in it."""
-
-_MARKER = re.compile(r"([a-z]+)[0-9]")
 
 
 class Pair(NamedTuple):
@@ -68,8 +66,8 @@ def shared_spans(pair: Pair) -> Iterator[Span]:
                 end += 1
             if end > start:
                 # A marker such as ci0 spells its own type, wherever it stands.
-                marker = _MARKER.fullmatch(" ".join(tokens[start:end]))
-                around = ((marker[1],), ()) if marker else (before, tokens[end : end + 1])
+                text = " ".join(tokens[start:end])
+                around = ((text[:-1],), ()) if is_marker(text) else (before, tokens[end : end + 1])
                 yield Span(tokens[start:end], (*path, start), Context(constructor, path[-1], *around))
             start = max(end, start + 1)
             last = tokens[start - 1]

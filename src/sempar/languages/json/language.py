@@ -67,8 +67,8 @@ class Json(Learned):
         if not (values := list(self._values(pairs))) and not self.schema:
             return self
         style = learn_style([pair.program for pair, _ in values])
-        seen = [Seen(value, self._with_readings(pair.utterance)) for pair, value in values]
-        root = self.schema.root if self.schema else infer_schema(seen)
+        seen = (Seen(value, self._with_readings(pair.utterance)) for pair, value in values)
+        root = self.schema.root if self.schema else infer_schema(list(seen))
         rules, grammar = compile_schema(root)
         if not all(map(Shapes(rules, grammar).fits, (value for _, value in values))):
             rules, grammar = compile_schema(root, free_keys=True)

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from sempar.grammar import Tree, Value
-
-# These denote one thing, which can stand wherever a constant does.
-_PICKS = ("Argmax", "Argmin", "The")
+from sempar.languages.lambda_calculus.usage import PICKS
 
 
 class FormSplicer:
     """A role is a predicate and a place among its arguments."""
 
     def roles(self, tree: Tree, entity: Sequence[str] | None = None) -> frozenset[str]:
-        if entity is None and tree.constructor not in (*_PICKS, "Lambda"):
+        if entity is None and tree.constructor not in (*PICKS, "Lambda"):
             return frozenset()
         term = _constant(entity) if entity else Tree("Variable", (tree.fields[0],))
         calls = (node for node in _nodes(tree) if node.constructor == "Apply")
@@ -29,7 +27,7 @@ class FormSplicer:
         if not _constants(inner).isdisjoint(_constants(outer) - {constant}):
             return None
         inner = _renamed(inner, {name: f"{name}'" for name in _bound(inner)})
-        if inner.constructor in _PICKS:
+        if inner.constructor in PICKS:
             spliced = _replaced(outer, constant, inner)
         else:
             conjuncts = (x for node in _nodes(outer) if node.constructor == "And" for x in _operands(node))

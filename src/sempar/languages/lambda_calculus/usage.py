@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from sempar.grammar import Tree
 
-_PICKS = ("Argmax", "Argmin", "The")
+# These denote one thing, which can stand wherever a constant does.
+PICKS = ("Argmax", "Argmin", "The")
 _COMPARISONS = ("Equal", "Less", "Greater")
-_MARKER = re.compile(r"([a-z]+)[0-9]")
+_MARKER = re.compile(r"[a-z]+[0-9]")
 
 
 class Usage(NamedTuple):
@@ -63,7 +64,7 @@ class _Walk:
         for place, child in enumerate(children):
             self.term(child, scope).add("measure" if bound is not None and place else "condition")
         self.faults += bound == set() or (bound is None and len(set(children)) < len(children))
-        return bound if bound is not None and name in _PICKS else self._new(name)
+        return bound if bound is not None and name in PICKS else self._new(name)
 
     def _new(self, *roles: str) -> set[str]:
         self.terms.append(own := set(roles))
