@@ -25,11 +25,13 @@ class PointerParserOptions(GeneratorOptions, PointerOptions):
     """A `pointer` parser writes only valid programs, in `max_actions` steps, and copies values as spans.
 
     A program's score adds, times `tag_weight`, how well each word suits the field that copies it.
+    It also trains on `nested` pairs, each with one question inside another, if the language can splice.
     """
 
     kind: Literal["pointer"] = "pointer"
     max_actions: int = Field(default=200, ge=1, le=2000)
     tag_weight: float = Field(default=0.5, ge=0)
+    nested: int = Field(default=0, ge=0, le=100_000)
 
 
 class PretrainedParserOptions(GeneratorOptions, FineTuning):

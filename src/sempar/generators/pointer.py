@@ -1,5 +1,6 @@
 """The pointer parser, which reads with the model's encoder and copies whole stretches of the utterance."""
 
+import random
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Self
@@ -10,11 +11,12 @@ from sempar.garbage import gc_paused
 from sempar.generators.generator import Generator, Proposals
 from sempar.generators.options import PointerParserOptions
 from sempar.generators.parser import warn_of_long
+from sempar.generators.recombination import Recombiner
 from sempar.grammar import Tree
 from sempar.languages import Language, Utterance
 from sempar.nn.pointer.transducer import PointerTransducer, Scored
 from sempar.nn.stored import Stored
-from sempar.records import Alignment, Candidate, CandidateList, Request
+from sempar.records import Alignment, Candidate, CandidateList, Example, Request
 
 
 class PointerParser(Generator):
@@ -31,10 +33,11 @@ class PointerParser(Generator):
     def train(cls, context: Context, options: PointerParserOptions, data: TrainingData) -> Self:
         from sempar.nn.training.pointer import train_pointer
 
-        language, pairs = context.language, data.pairs
+        language = context.language
+        pairs = [*data.pairs, *_nested(language, data, options.nested)]
         texts = [language.read(pair.utterance) for pair in pairs]
         trees = [_tree(language, text, pair.program) for text, pair in zip(texts, pairs, strict=True)]
-        warn_of_long(language, pairs, trees, options.max_actions)
+        warn_of_long(language, data.pairs, trees[: len(data.pairs)], options.max_actions)
         samples = list(zip(texts, trees, strict=True))
         unknown = [
             (other, _tree(language, other, pair.program))
@@ -91,6 +94,18 @@ class PointerParser(Generator):
             program = self.language.unparse(scored.tree, text.slots)
             distinct.setdefault(self.language.key(program), Candidate(program, self._score(scored)))
         return list(distinct.values())
+
+
+def _nested(language: Language, data: TrainingData, count: int) -> list[Example]:
+    """They are typed out and read again, since the pointer copies from the text."""
+    if not count:
+        return []
+    recombiner = Recombiner(data.pairs, language, canonical=False)  # variables are numbered as written
+    rng = random.Random(data.run.seed_for("nested"))
+    return [
+        Example(" ".join(slots.get(word, word) for word in words), language.unparse(tree, slots))
+        for (words, slots), (tree,) in recombiner.sample(count, rng, ["nesting"])
+    ]
 
 
 def _tree(language: Language, text: Utterance, program: str) -> Tree:
