@@ -83,6 +83,14 @@ def test_a_slot_that_keeps_numbers_as_typed_converts_none():
     assert not anchoring.conversions
 
 
+@pytest.mark.parametrize(("unit", "written"), [("dollars", 0.99), ("cents", 99)])
+def test_cents_are_hundredths_unless_the_pairs_count_in_them(unit, written):
+    anchoring, _ = learned([(f"tip {n} {unit}", call("tip", amount=n)) for n in (5, 20, 35)])
+    conversion = next(iter(anchoring.conversions.values()))
+    readings = anchoring.mentions(anchoring.language.read("tip 99 cents")).readings
+    assert conversion.value(readings, (1, 2)) == str(written)
+
+
 def test_a_slot_with_few_values_is_a_closed_set_and_a_name_is_not():
     sizes = ["small", "large"] * 10
     pairs = [

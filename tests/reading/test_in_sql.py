@@ -41,6 +41,13 @@ def language(database):
         ("between ten and twenty", ["10", "20"]),
         ("orders after April 3rd, 2025", ["2025-04-03"]),
         ("orders since yesterday", ["2024-02-29"]),
+        ("less than 99 cents", ["0.99"]),
+        ("less than fifty cents", ["0.5"]),
+        ("less than 4 dollars and 50 cents", ["4.5"]),
+        ("orders after last month", ["2024-02-29"]),
+        ("orders before February", ["2024-02-01"]),
+        ("orders later than last year", ["2023-12-31"]),
+        ("orders in February", ["2024-02"]),
         ("customers in Londn", ["London"]),
         ("which one is cheapest", []),
     ],
@@ -48,6 +55,22 @@ def language(database):
 def test_a_value_is_a_slot_as_a_query_writes_it(language, utterance, values):
     with counting_from(date(2024, 3, 1)):
         assert list(language.read(utterance).slots.values()) == values
+
+
+@pytest.mark.parametrize(
+    ("said", "written", "utterance", "value"),
+    [
+        ("over 20 cents", "20", "over 75 cents", "75"),
+        ("over 20%", "0.2", "over 75%", "0.75"),
+        ("over 20%", "20", "over 75%", "75"),
+        ("after March 2025", "'2025-03'", "after May 2025", "2025-05"),
+    ],
+)
+def test_the_pairs_choose_the_form(said, written, utterance, value):
+    pairs = [sempar.Example(said, f"SELECT a FROM b WHERE c > {written}")]
+    assert list(taught(context_of(get_language("sql"), None), pairs).read(utterance).slots.values()) == [
+        value
+    ]
 
 
 @pytest.mark.parametrize(

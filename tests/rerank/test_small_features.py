@@ -11,6 +11,7 @@ from sempar.component import Context, TrainingData
 from sempar.languages import get_language
 from sempar.records import Candidate, CandidateList, Example
 from sempar.rerank.confidence import Calibration
+from sempar.rerank.familiarity import Familiarity, Wording
 from sempar.rerank.features import FEATURES
 from sempar.rerank.likelihood import Likelihood, maximum_likelihood
 from sempar.rerank.table import Table
@@ -70,6 +71,10 @@ def test_a_link_that_no_pair_has_is_counted():
         ("isn't it warm in Glen", "(heat (in Glen))", True),
         ("towns not near Glen", "(towns (near Glen))", True),
         ("towns not near Glen", "(towns (except (near Glen)))", False),
+        ("how warm is everywhere but Glen", "(heat (in Glen))", True),
+        ("towns other than those near Glen", "(towns (near Glen))", True),
+        ("towns apart from those near Glen", "(towns (except (near Glen)))", False),
+        ("sorry but how warm is Glen", "(heat (in Glen))", False),
         ("do not forget how warm Glen is", "(heat (in Glen))", False),
         ("how warm is Not", "(heat (in Not))", False),
     ],
@@ -85,6 +90,51 @@ def test_another_topic_is_doubted_and_so_is_what_the_user_declines():
     assert doubt("joke") > 0.9 > 0.1 > doubt("is it raining in Avon")
     assert doubt("is it raining stocks in Avon") < 0.5
     assert doubt("is it raining stocks in Avon", decline=["is it raining stocks in Avon"]) > 0.5
+
+
+def test_a_request_to_decline_is_known_by_its_wording_more_than_by_its_values():
+    def doubt(utterance):
+        decline = ["joke near Avon Bree Cole Dale"]
+        return columns("doubt", utterance, "(heat (in Avon))", decline=decline)["doubt_topic"][0]
+
+    assert doubt("towns near Avon Bree Cole") < 0.5 < doubt("joke near Fife")
+
+
+@pytest.mark.parametrize(
+    ("utterance", "condition", "doubted"),
+    [
+        ("more than 9,000 in stock", "stock < 9000", True),
+        ("more than 9,000 in stock", "stock > 9000", False),
+        ("at least twenty", "price > 20", True),
+        ("at least $20", "price >= 20.0", False),
+        ("20 dollars or less", "price > 20", True),
+        ("under 99 cents", "price > 0.99", True),
+        ("under 20 or more than 30", "price < 20 OR price > 30", False),
+        ("over 5 euros and under 5 kilos", "price > 5 AND weight < 5", False),
+        ("no more than 20", "price <= 20", False),
+        ("more than 3 days ago", "day < '2025-03-03'", False),
+        ("ranked above 5", "rank <> 5", False),
+        ("at most 7", "price < 7", False),  # as the pair has it
+    ],
+)
+def test_a_comparison_is_doubted_if_it_goes_against_the_words_and_the_pairs(utterance, condition, doubted):
+    kind, context = FEATURES["doubt"], Context(get_language("sql"))
+    pair = Example("at most 3", "SELECT * FROM item WHERE price < 3")
+    feature = kind.train(context, kind.Options(), TrainingData([pair]))
+    listed = CandidateList(utterance, (Candidate(f"SELECT * FROM item WHERE {condition}"),))
+    assert (feature.score([listed])[0]["doubt_comparison"][0] > 0.5) == doubted
+
+
+def test_a_new_word_for_a_value_is_familiar_and_templates_leave_room_for_other_new_words():
+    context = Context(get_language("json"))
+    templated = [f"send {amount} to {place} today" for amount in (5, 6) for place in PLACES]
+    familiarity = Familiarity.of([(Wording.of(context, Example(text, "")), text) for text in templated])
+
+    def factor(text):
+        return familiarity.factor(Wording.of(context, Example(text, "")))
+
+    assert factor("send twenty-five to Avon last Monday") == 1
+    assert factor("send 5 to Avon or Bree or Cole quickly") > 0.9 > 0.1 > factor("sing a song last Monday")
 
 
 def lists(signal, count=200):

@@ -16,6 +16,7 @@ _COLUMNS_SHOWN = 5
 _ROWS_SHOWN = 20
 _ROWS_COMPARED = 5
 _PIPE_WIDTH = 200
+_OFF_TOPIC = 0.5  # a threshold that requests on other topics seldom reach
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], words: Sequence[int] = (0,)) -> None:
@@ -142,3 +143,5 @@ def show_evaluation(figures: Evaluation, title: str) -> None:
                 print(f"For {goal}% right, --threshold {cut.threshold:g} answers {cut.coverage:.0f}%.")
             else:
                 print(f"No threshold gave {goal}% right.")
+        if any(cut.threshold < _OFF_TOPIC for cut in figures.confidence.goals.values()):
+            print(f"These lists are all on topic: to decline other requests, use {_OFF_TOPIC} or more.")

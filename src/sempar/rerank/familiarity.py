@@ -18,21 +18,28 @@ from sempar.settings import Settings
 
 _UNUSUAL = 0.02
 _LOWEST_THRESHOLD = 0.2
+_HIGHEST_THRESHOLD = 0.6  # pairs from templates share all their words, but real requests will not
 _MAX_WORDS = 50_000
 
 
 class Wording(NamedTuple):
-    """An utterance's distinct content words: how many its database's names hold, and the others."""
+    """An utterance's distinct content words: how many its database's names hold, and the others.
+
+    `values` are those of the others that spell a number or a date, and so are understood even if new.
+    """
 
     supplied: int
     words: list[str]
+    values: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, context: Context, item: Example | CandidateList) -> Self:
         text = context.language.read(item.utterance[:MAX_CHARACTERS])
         words = {stem for word in text.words if not context.language.is_slot(word) for stem in stems(word)}
         names = _stems_of(context.executor.names(item.database) if context.executor else ())
-        return cls(len(words & names), sorted(word for word in words - names if not word.isdigit()))
+        readings = (each for each in context.language.reader.read(text.text) if each.sure)
+        values = frozenset(stem for each in readings for stem in stems(text.text[slice(*each.place)]))
+        return cls(len(words & names), sorted(word for word in words - names if not word.isdigit()), values)
 
 
 @lru_cache(maxsize=64)
@@ -60,26 +67,29 @@ class Familiarity(Settings):
         sizes = Counter(groups)
         coverages = [
             _coverage(
-                supplied, [counts[word] - own[group, word] for word in words], len(groups) - sizes[group]
+                each,
+                {word: counts[word] - own[group, word] for word in each.words},
+                len(groups) - sizes[group],
             )
-            for (supplied, words), group in members
+            for each, group in members
         ]
         # Where words seldom recur, as in a script without spaces, an unknown one tells nothing.
         informative = np.median(coverages) > _LOWEST_THRESHOLD
-        threshold = max(float(np.quantile(coverages, _UNUSUAL)), _LOWEST_THRESHOLD) if informative else 0.0
+        usual = np.quantile(coverages, _UNUSUAL).clip(_LOWEST_THRESHOLD, _HIGHEST_THRESHOLD)
+        threshold = float(usual) if informative else 0.0
         return cls(
             counts=dict(counts.most_common(_MAX_WORDS)), total=len(groups), coverage_threshold=threshold
         )
 
     def factor(self, wording: Wording) -> float:
         """1 within the domain, falling to 0 as fewer words are known."""
-        counts = [self.counts.get(word, 0) for word in wording.words]
-        coverage = _coverage(wording.supplied, counts, self.total)
+        coverage = _coverage(wording, self.counts, self.total)
         return 1.0 if coverage >= self.coverage_threshold else (coverage / self.coverage_threshold) ** 3
 
 
-def _coverage(supplied: int, counts: Sequence[int], total: int) -> float:
-    known = supplied * math.log(total + 2) + sum(
+def _coverage(wording: Wording, seen: Mapping[str, int], total: int) -> float:
+    counts = [count for word in wording.words if (count := seen.get(word, 0)) or word not in wording.values]
+    known = wording.supplied * math.log(total + 2) + sum(
         math.log((total + 2) / (count + 1)) for count in counts if count
     )
     unknown = counts.count(0) * math.log(total + 2)

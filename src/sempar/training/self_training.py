@@ -50,9 +50,13 @@ def self_trained(plan: Plan, utterances: Sequence[str], workers: int) -> Trained
         replace(split, picked=agreed(split, [x for other, x in voters if _may_teach(other, split)]))
         for split in plan.splits
     ]
-    log.info("%d of the %d unlabelled utterances got a sure program", len(splits[0].picked), len(utterances))
+    message = (
+        "of the %d unlabelled utterances, %d are neither repeats nor in the pairs, and %d got a sure program"
+    )
+    log.info(message, len(utterances), len(new), len(splits[0].picked))
     if not splits[0].picked:
         return before
+    log.info("training again, with those programs too")
     (after,) = run_all([pipeline(plan._replace(splits=splits))], workers)
     old, now = (getattr(trained.metadata.held_out, "reranked", 0.0) for trained in (before, after))
     verdict = "are kept" if now >= old else "are left out"

@@ -14,6 +14,8 @@ Forms = Mapping[str, str]
 
 TYPED, WORDS = "typed", "words"
 _USUAL = {"number": "number", "date": "date", "datetime": "sql", "period": "prefix", "time": "HH:MM"}
+_UNLESS_TAUGHT = {"number units": "units", "period bound": "bound", "period bound prefix": "bound"}
+_TELLING = {"bound", "fraction", "units", "scaled", "unscaled", "prefix"}
 
 
 def literals(reader: Reader, forms: Forms | None, utterance: str) -> Iterator[tuple[Mention, Place]]:
@@ -23,7 +25,11 @@ def literals(reader: Reader, forms: Forms | None, utterance: str) -> Iterator[tu
         typed = utterance[slice(*reading.place)]
         known = reading.kind == "number" or (reading.kind != "time" and _has_digits(typed))
         usual = TYPED if typed in reading.forms.values() else _USUAL[reading.kind]
-        form = (usual if known else WORDS) if forms is None else forms.get(_shape(reading, typed), usual)
+        shape = _shape(reading, typed)
+        if forms is None:
+            form = usual if known else WORDS
+        else:
+            form = forms.get(shape) or forms.get(shape.replace(" bound", ""), usual)
         if value := typed if form == TYPED else reading.forms.get(form):
             values[reading.kind, reading.place] = reading, value
     for reading in outermost(reading for reading, _ in values.values()):
@@ -38,13 +44,14 @@ def learn_forms(reader: Reader, pairs: Sequence[Example]) -> dict[str, str]:
         written = {word.strip("'\"%").casefold() for word in lexemes(pair.program)}
         for reading in _readings(reader, pair.utterance):
             typed = pair.utterance[slice(*reading.place)]
-            if typed not in reading.forms.values():
+            if shape := _shape(reading, typed):
                 forms = {**reading.forms, TYPED: typed}
                 used = [name for name, value in forms.items() if value.casefold() in written]
-                votes[_shape(reading, typed)].update(
-                    used or ["number" if reading.kind == "number" else WORDS]
-                )
-    return {shape: own.most_common(1)[0][0] for shape, own in sorted(votes.items())}
+                votes[shape].update(used or ["number" if reading.kind == "number" else WORDS])
+    usual = {
+        f"{shape} in {how}": form for shape, form in _UNLESS_TAUGHT.items() for how in ("digits", "words")
+    }
+    return usual | {shape: own.most_common(1)[0][0] for shape, own in sorted(votes.items())}
 
 
 def _readings(reader: Reader, utterance: str) -> Iterator[Reading]:
@@ -52,10 +59,10 @@ def _readings(reader: Reader, utterance: str) -> Iterator[Reading]:
 
 
 def _shape(reading: Reading, typed: str) -> str:
-    """What is typed as a query would write it needs no choice, and so has no shape."""
-    if typed in reading.forms.values():
+    """What is typed as a query would write it has no shape, unless the words around it offer another form."""
+    if typed in reading.forms.values() and reading.forms.keys().isdisjoint({"bound", "fraction", "units"}):
         return ""
-    extra = sorted(reading.forms.keys() & {"fraction", "units", "scaled", "unscaled", "prefix"})
+    extra = sorted(reading.forms.keys() & _TELLING)
     return " ".join([reading.kind, *extra, "in digits" if _has_digits(typed) else "in words"])
 
 

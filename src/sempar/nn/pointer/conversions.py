@@ -50,8 +50,10 @@ def learn_conversions(language: Language, samples: Iterable[tuple[Utterance, Tre
     """A form is taken where it gives a role's values more often than the role keeps such words as typed."""
     explained: dict[str, list[list[str]]] = defaultdict(list)
     kept: dict[str, Counter[str]] = defaultdict(Counter)
+    has_cents = False
     for utterance, tree in samples:
         readings = readings_of(language, utterance)
+        has_cents |= any("number units" in forms for forms in readings.values())
         for leaf in leaves(language.grammar, tree):
             forms = [(span, *form) for span, own in readings.items() for form in own.items()]
             explained[leaf.role] += [[f for _, f, value in forms if value == token] for token in leaf.tokens]
@@ -66,6 +68,8 @@ def learn_conversions(language: Language, samples: Iterable[tuple[Utterance, Tre
         votes = Counter(form for forms in values for form in dict.fromkeys(forms))
         enough = min(2, len(values))
         taken = [form for form, count in votes.most_common() if count >= enough and count > kept[role][form]]
+        if "number number" in taken and not has_cents:
+            taken.insert(0, "number units")  # 99 cents are 0.99, unless the pairs show what they are
         if taken:
             share = sum(not set(own).isdisjoint(taken) for own in values) / len(values)
             conversions[role] = Conversion(taken, share >= _MOST)

@@ -17,6 +17,9 @@ _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _YEAR = r"(?P<y>[12][0-9]{3})"
 _PLAIN_WORDS = ("may", "march", "august")
 _LEAD = re.compile(r"\b(?:in|since|during|before|after|until|from|of|for|between|and|to) $")
+_BOUND = regex.compile(
+    r"\b(?:(?P<first>before|earlier than|prior to|since)|(?P<last>after|later than|through)) (?:the )?$"
+)
 
 Match = regex.Match[str]
 
@@ -68,6 +71,9 @@ class Dates:
             for found in pattern.finditer(text):
                 with suppress(ValueError, OverflowError):
                     kind, forms, sure = rule(found, today)
+                    before = text[max(0, found.start() - 20) : found.start()]
+                    if kind == "period" and (side := _BOUND.search(before)):
+                        forms = {**forms, "bound": forms[str(side.lastgroup)]}
                     yield Reading(kind, found.span(), forms, sure)
 
     def _named(self, found: Match, today: date) -> _Meaning:

@@ -18,6 +18,7 @@ RANGE = r"(?: ?[-–—] ?| (?:to|and|or|through|until|till) )"
 _FRACTIONS = {"½": "0.5", "¼": "0.25", "¾": "0.75", " and a half": "0.5", " and a quarter": "0.25"}
 _SHARES = {"a": "1", "half a": "0.5", "a half": "0.5", "quarter of a": "0.25", "a quarter of a": "0.25"}
 _ORDINAL = regex.compile(rf"{START}(?<!\d[.,])([0-9]{{1,18}}){ORDINAL}{END}")
+_CURRENCY = re.compile(r" (?:dollar|euro|pound|buck)s?,? (?:and )?")
 _RANGE = re.compile(rf"{RANGE}\W?")
 
 
@@ -48,11 +49,16 @@ class Numbers:
     def read(self, text: str, cased: str) -> list[Reading]:
         """`text` is `cased` in lower case."""
         numbers = [each for found in self._number.finditer(text) for each in self._readings(found, cased)]
+        sums = [
+            _with_cents(whole, cents)
+            for whole, cents in pairwise(numbers)
+            if "units" in cents.forms and _CURRENCY.fullmatch(text, whole.place[1], cents.place[0])
+        ]
         for index, (low, high) in enumerate(pairwise(numbers)):
             if _RANGE.fullmatch(text, low.place[1], high.place[0]):
                 numbers[index] = _sharing_scale(low, high)
         ordinals = [Reading("ordinal", each.span(), {"number": each[1]}) for each in _ORDINAL.finditer(text)]
-        return ordinals + numbers
+        return ordinals + sums + numbers
 
     def _readings(self, found: regex.Match[str], cased: str) -> Iterator[Reading]:
         body = found["body"] or ""
@@ -103,6 +109,12 @@ class Numbers:
         if not is_grouped or (point and not part.isdigit()):
             return None
         return ("".join(groups) or "0") + (f".{part}" if point else "")
+
+
+def _with_cents(whole: Reading, cents: Reading) -> Reading:
+    units = Decimal(whole.value)
+    total = units + Decimal(cents.forms["units"]).copy_sign(units)
+    return Reading("number", (whole.place[0], cents.place[1]), {"number": f"{total:f}"})
 
 
 def _sharing_scale(low: Reading, high: Reading) -> Reading:

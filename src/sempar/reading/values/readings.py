@@ -17,11 +17,12 @@ class Reading(NamedTuple):
     | number   | `number`; `fraction` of a percentage; `units` for cents; `unscaled` (1.5k) or `scaled` (5m) |
     | ordinal  | `number` |
     | date     | `date`; `past` and `future`, which differ for "Friday"; `swapped`, for 1/3/2025 |
-    | period   | `prefix` (2025-03) of a month or year; the days `first`, `last` and `after` |
+    | period   | `prefix` (2025-03) of a month or year; the days `first`, `last` and `after`; `bound` |
     | time     | `HH:MM`, `H:MM` and `HH:MM:SS`, and each again with ` pm` if it may be twelve hours later |
     | datetime | `iso` (2025-03-01T19:30:00), `iso minutes`, `sql` (no T) and `sql minutes`; ` pm` too |
     | duration | `seconds` to `years`, where the count is exact; `iso` (PT30M) |
 
+    A `bound` is the last day in "after March", and the first in "before March".
     It is not `sure` where the words often mean no value, as in "which one" and "may".
     """
 

@@ -8,13 +8,16 @@ from typing import Any, Self
 import numpy as np
 
 from sempar.component import Context, TrainingData
-from sempar.languages import Utterance
+from sempar.languages import Language, Utterance
 from sempar.nn.stored import Stored
 from sempar.nn.weights import Weights
+from sempar.reading.comparisons import contradictions
+from sempar.reading.values import Reader, outermost
 from sempar.records import CandidateList
 from sempar.rerank.columns import logistic, tabulate
 from sempar.rerank.feature import Columns, Feature
-from sempar.rerank.outline import Outline, outline_of, outlined, words_of
+from sempar.rerank.negations import is_negated, negations
+from sempar.rerank.outline import Outline, outline_of, outlined
 from sempar.settings import Settings
 
 _MAX_PAIRS = 5000
@@ -22,11 +25,8 @@ _NEIGHBOURS = 3
 _UNUSUAL = 0.02  # the share of the pairs that would be doubted by half or more
 _SOFTNESS = 0.2  # of the step from trust to doubt, as a share of the spread of nearness among the pairs
 _CLEAR = 4  # so many times the softness above the threshold leaves no doubt worth a second look
-_NEGATION_DOUBT = 0.6
-_NEGATION = re.compile(
-    r"not|no|never|none|nobody|nothing|neither|nor|without|except|excluding|outside|cannot|\w*n['’]t"
-    r"|(do|does|did|is|are|was|were|has|have|ca|wo)nt|nicht|kein\w{0,2}|ohne|pas|sans|sauf|nunca|não|non|senza|не|без"
-)
+_DOUBT = 0.6  # of a program that goes against the words
+_NAME = re.compile(r"(?<=\w )[A-Z]\w+|[$€£]")
 
 
 class DoubtOptions(Settings):
@@ -39,6 +39,7 @@ class Doubt(Feature):
     """`doubt_topic`: the utterance is far from every pair, or nearer to one that is to be declined.
 
     `doubt_negation`: it has a negation that the program neither copies nor answers as the pairs do.
+    `doubt_comparison`: it says "at least 20" or the like, and the program has a sign that goes against it.
     """
 
     Options = DoubtOptions
@@ -49,19 +50,27 @@ class Doubt(Feature):
         super().__init__(context, options)
         self._stored = stored
         self._negative, self._idle = (set(stored.description[name]) for name in ("negative", "idle"))
+        self._signs = set(stored.description.get("signs", ()))
         self._vectors = {name: array.astype(np.float32) for name, array in stored.arrays.items()}
 
     @classmethod
     def train(cls, context: Context, options: DoubtOptions, data: TrainingData) -> Self:
         texts, outlines = outlined(context.language, data.pairs, _MAX_PAIRS)
         negated = [
-            (own, each) for text, each in zip(texts, outlines, strict=True) if (own := _negations(text, each))
+            (own, each) for text, each in zip(texts, outlines, strict=True) if (own := negations(text, each))
         ]
         everywhere = Counter(link for outline in outlines for link in set(outline.links))
         beside = Counter(link for _, outline in negated for link in set(outline.links))
         negative = {link for link, count in beside.items() if 2 * count > everywhere[link]}
         idle = {phrase for own, outline in negated if negative.isdisjoint(outline.links) for phrase in own}
-        description: dict[str, Any] = {"negative": sorted(negative), "idle": sorted(idle)}
+        signs = {
+            sign for pair in data.pairs for sign in _signs(context.language, pair.utterance, pair.program)
+        }
+        description: dict[str, Any] = {
+            "negative": sorted(negative),
+            "idle": sorted(idle),
+            "signs": sorted(signs),
+        }
         arrays = {}
         if encoder := context.encoder:
             views = {"known": [text.text for text in texts], "frames": map(_frame, texts, outlines)}
@@ -73,6 +82,9 @@ class Doubt(Feature):
                 softness = max(_SOFTNESS * float(nearness.std()), 1e-3)
                 description[name] = float(np.quantile(nearness, _UNUSUAL)), softness
             arrays["declined"] = encoder.sentences(options.decline)
+            if options.decline:
+                for name, view in {"bare": views["known"], "declined_bare": options.decline}.items():
+                    arrays[name] = encoder.sentences([_bare(context.language.reader, each) for each in view])
         return cls(
             context, options, Stored(description, {k: x.astype(np.float16) for k, x in arrays.items()})
         )
@@ -83,7 +95,12 @@ class Doubt(Feature):
     @classmethod
     def restore(cls, context: Context, options: DoubtOptions, stored: Stored) -> Self:
         if encoder := context.encoder:
-            for name in ("known", "frames", "declined"):
+            for name in (
+                "known",
+                "frames",
+                "declined",
+                *(("bare", "declined_bare") if "bare" in stored.arrays else ()),
+            ):
                 Weights(stored.arrays).stored(name, len(stored.arrays[name]), encoder.size)
             for view in ("known", "frames"):
                 threshold, softness = stored.description[view]
@@ -94,7 +111,7 @@ class Doubt(Feature):
         return cls(context, options, stored)
 
     def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
-        found = [dict(self._negation(listed)) for listed in lists]
+        found = [{**self._negation(listed), **self._comparison(listed)} for listed in lists]
         if encoder := self.context.encoder:
             for columns, listed, vector in zip(
                 found, lists, encoder.sentences([listed.utterance for listed in lists]), strict=True
@@ -112,7 +129,12 @@ class Doubt(Feature):
             text = language.read(listed.utterance)
             frame = _frame(text, outline_of(language, text, listed[0].program))
             margin = max(margin, self._margin("frames", encoder.sentences([frame])[0]))
-        lead = (known.max() - declined.max(initial=-1)) / self._stored.description["known"][1]
+        lead = known.max() - declined.max(initial=-1)
+        if "bare" in self._vectors and encoder:
+            bare = encoder.sentences([_bare(language.reader, listed.utterance)])[0]
+            near, far = ((self._vectors[name] @ bare).max(initial=-1) for name in ("bare", "declined_bare"))
+            lead = (lead + near - far) / 2
+        lead /= self._stored.description["known"][1]
         return float(_nearness(known)), float(logistic(np.array(-min(margin, lead))))
 
     def _margin(self, view: str, vector: np.ndarray) -> float:
@@ -121,16 +143,28 @@ class Doubt(Feature):
 
     def _negation(self, listed: CandidateList) -> Columns:
         text = self.context.language.read(listed.utterance)
-        has_any = any(map(_NEGATION.fullmatch, _joined(text)))
+        has_any = is_negated(text)
 
         def measure(program: str) -> tuple[float]:
             if not has_any:
                 return (0.0,)
             outline = outline_of(self.context.language, text, program)
-            unanswered = _negations(text, outline) - self._idle and self._negative.isdisjoint(outline.links)
-            return (_NEGATION_DOUBT * bool(unanswered),)
+            unanswered = negations(text, outline) - self._idle and self._negative.isdisjoint(outline.links)
+            return (_DOUBT * bool(unanswered),)
 
         return tabulate(["doubt_negation"], listed.programs, measure)
+
+    def _comparison(self, listed: CandidateList) -> Columns:
+        def measure(program: str) -> tuple[float]:
+            return (_DOUBT * bool(_signs(self.context.language, listed.utterance, program) - self._signs),)
+
+        return tabulate(["doubt_comparison"], listed.programs, measure)
+
+
+def _signs(language: Language, utterance: str, program: str) -> set[str]:
+    """A negation may turn any sign round."""
+    found = contradictions(language.reader, utterance, program)
+    return set() if found and is_negated(language.read(utterance)) else found
 
 
 def _nearness(likeness: np.ndarray) -> np.ndarray:
@@ -149,19 +183,8 @@ def _frame(text: Utterance, outline: Outline) -> str:
     return " ".join(frame.split())
 
 
-def _joined(text: Utterance) -> list[str]:
-    """The words, with the "t" of a "don't" that was split spelt as "n't"."""
-    words = words_of(text)
-    return [
-        "n't" if word == "t" and words[i - 1 : i] in (["'"], ["’"]) else word for i, word in enumerate(words)
-    ]
-
-
-def _negations(text: Utterance, outline: Outline) -> set[str]:
-    """Each that is not copied, with the next word, since "not forget" may be idle where "not live" is not."""
-    words = [*_joined(text), ""]
-    return {
-        f"not {words[i + 1]}"
-        for i, role in enumerate(outline.roles)
-        if not role and _NEGATION.fullmatch(words[i])
-    }
+def _bare(reader: Reader, utterance: str) -> str:
+    """Without numbers, dates and names. A request to decline has no program that would show its values."""
+    for start, end in [each.place for each in outermost(reader.read(utterance)) if each.sure][::-1]:
+        utterance = utterance[:start] + utterance[end:]
+    return " ".join(_NAME.sub("", utterance).split())

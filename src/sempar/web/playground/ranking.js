@@ -15,6 +15,7 @@ const VERDICTS = [
 const DOUBTS = {
   doubt_topic: "The sentence is unlike those that the model learnt to answer.",
   doubt_negation: "The sentence has a negation, which candidate 1 seems to ignore.",
+  doubt_comparison: "Candidate 1 seems to compare otherwise than the sentence says.",
 };
 
 function mark({ fault, failures: { count, first } }) {
