@@ -106,3 +106,19 @@ def test_a_right_first_query_stays_even_with_no_rows(database, utterance, right,
     programs = [f"SELECT name FROM product WHERE price {each}" for each in (right, wrong)]
     model = sempar.tune([], language="sql", database=database)
     assert model.rank(utterance, programs)[0].program == programs[0]
+
+
+@pytest.mark.parametrize(
+    ("utterance", "empty", "rival", "gains"),
+    [
+        ("what costs under 0.1", "price < 0.1", "stock < 0.1", False),
+        ("what costs under 0.1", "price < 0.1", "product.price < 0.1 OR stock > 0", True),
+        ("list the Drinks", "name = 'Drinks'", "category = 'Drinks'", True),
+    ],
+)
+def test_rows_show_which_column_holds_a_value_but_not_which_is_compared(
+    database, utterance, empty, rival, gains
+):
+    programs = [f"SELECT name FROM product WHERE {each}" for each in (empty, rival)]
+    ranked = sempar.tune([], language="sql", database=database).rank(utterance, programs)
+    assert next(each for each in ranked if each.index == 1).features["execution_leader"] == gains

@@ -15,7 +15,9 @@ from sempar.rerank.columns import intersections, rank_weights
 from sempar.rerank.feature import Columns, Feature
 
 _SKETCH = 256
-_COMPARISON = re.compile(r"""(<>|[<>!]?=|[<>])\s*(?:(-?\d+(?:\.\d+)?)|'([^']{1,200})'|"([^"]{1,200})")""")
+_COMPARISON = re.compile(
+    r"""(\b\w{1,64}+)?[)"`\]]?\s{0,8}(<>|[<>!]?=|[<>])\s*(?:(-?\d+(?:\.\d+)?)|'([^']{1,200})'|"([^"]{1,200})")"""
+)
 
 
 class _Outcome(NamedTuple):
@@ -66,12 +68,22 @@ class Execution(Feature):
             rows[~fails & ~np.array(kept)] = 0
         return {f"execution_{name}": column[rows].astype(float).tolist() for name, column in columns.items()}
 
-    def _conditions(self, program: str, utterance: str) -> set[tuple[str, str]]:
-        """The sign and the value of each comparison with a value that the utterance gives."""
+    def _conditions(self, program: str, utterance: str) -> set[tuple[str, str, str]]:
+        """The column, sign and value of each comparison with a value that the utterance gives.
+
+        An equality has no column, since there rows do show which column holds the value.
+        """
         readings = self.context.language.reader.read(utterance := utterance[:MAX_CHARACTERS])
         given, text = {form for reading in readings for form in reading.forms.values()}, utterance.casefold()
-        found = ((sign[0], "".join(value).casefold()) for sign, *value in _COMPARISON.findall(program))
-        return {(sign, value) for sign, value in found if value in given or (sign == "=" and value in text)}
+        found = (
+            ("" if sign == "=" else column.casefold(), sign[0], "".join(value).casefold())
+            for column, sign, *value in _COMPARISON.findall(program)
+        )
+        return {
+            (column, sign, value)
+            for column, sign, value in found
+            if value in given or (sign == "=" and value in text)
+        }
 
 
 def _summary(executor: Executor, result: Result) -> _Outcome:
