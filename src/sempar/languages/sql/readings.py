@@ -13,7 +13,8 @@ Forms = Mapping[str, str]
 """By the shape of a reading: the name of a form, `TYPED`, or `WORDS` where it is no value."""
 
 TYPED, WORDS = "typed", "words"
-_USUAL = {"number": "number", "date": "date", "datetime": "sql", "period": "prefix", "time": "HH:MM"}
+_NUMBERS = {"number": "number", "ordinal": "number"}
+_USUAL = _NUMBERS | {"date": "date", "datetime": "sql", "period": "prefix", "time": "HH:MM"}
 _UNLESS_TAUGHT = {"number units": "units", "period bound": "bound", "period bound prefix": "bound"}
 _TELLING = {"bound", "fraction", "units", "scaled", "unscaled", "prefix"}
 
@@ -23,7 +24,7 @@ def literals(reader: Reader, forms: Forms | None, utterance: str) -> Iterator[tu
     values = {}
     for reading in _readings(reader, utterance):
         typed = utterance[slice(*reading.place)]
-        known = reading.kind == "number" or (reading.kind != "time" and _has_digits(typed))
+        known = reading.kind == "number" or (reading.kind not in ("time", "ordinal") and _has_digits(typed))
         usual = TYPED if typed in reading.forms.values() else _USUAL[reading.kind]
         shape = _shape(reading, typed)
         if forms is None:
@@ -34,7 +35,7 @@ def literals(reader: Reader, forms: Forms | None, utterance: str) -> Iterator[tu
             values[reading.kind, reading.place] = reading, value
     for reading in outermost(reading for reading, _ in values.values()):
         _, value = values[reading.kind, reading.place]
-        yield Mention("number" if reading.kind == "number" else "date", value), reading.place
+        yield Mention("number" if reading.kind in _NUMBERS else "date", value), reading.place
 
 
 def learn_forms(reader: Reader, pairs: Sequence[Example]) -> dict[str, str]:

@@ -70,6 +70,8 @@ def learn_conversions(language: Language, samples: Iterable[tuple[Utterance, Tre
         taken = [form for form, count in votes.most_common() if count >= enough and count > kept[role][form]]
         if "number number" in taken and not has_cents:
             taken.insert(0, "number units")  # 99 cents are 0.99, unless the pairs show what they are
+        if "number number" in taken and "ordinal number" not in taken and not kept[role]["ordinal number"]:
+            taken.append("ordinal number")  # the fifth floor is floor 5
         if taken:
             share = sum(not set(own).isdisjoint(taken) for own in values) / len(values)
             conversions[role] = Conversion(taken, share >= _MOST)

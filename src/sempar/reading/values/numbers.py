@@ -63,7 +63,7 @@ class Numbers:
     def _readings(self, found: regex.Match[str], cased: str) -> Iterator[Reading]:
         body = found["body"] or ""
         plain = self._plain(body) if body else _SHARES.get(found["share"], found["whole"] or "0")
-        if plain is not None and not _ORDINAL.fullmatch(found.string, found.start(), found.end() + 2):
+        if plain is not None and not _ORDINAL.match(found.string, found.start()):
             yield from self._whole_readings(found, plain, cased)
         # "3,4" may be a list, and "1,2,3" is one.
         if "," in body and (plain is None or not self._plain_by(body, self._locale.decimal)):
