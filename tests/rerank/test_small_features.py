@@ -115,6 +115,9 @@ def test_a_request_to_decline_is_known_by_its_wording_more_than_by_its_values():
         ("more than 3 days ago", "day < '2025-03-03'", False),
         ("ranked above 5", "rank <> 5", False),
         ("at most 7", "price < 7", False),  # as the pair has it
+        ("the second most expensive", "price > 0 ORDER BY price DESC LIMIT 2", True),
+        ("the 3rd-cheapest", "price > 0 ORDER BY price LIMIT 3", True),
+        ("on the 3rd floor", "floor = 3", False),
     ],
 )
 def test_a_comparison_is_doubted_if_it_goes_against_the_words_and_the_pairs(utterance, condition, doubted):
@@ -123,6 +126,22 @@ def test_a_comparison_is_doubted_if_it_goes_against_the_words_and_the_pairs(utte
     feature = kind.train(context, kind.Options(), TrainingData([pair]))
     listed = CandidateList(utterance, (Candidate(f"SELECT * FROM item WHERE {condition}"),))
     assert (feature.score([listed])[0]["doubt_comparison"][0] > 0.5) == doubted
+
+
+@pytest.mark.parametrize(
+    ("utterance", "condition", "doubted"),
+    [
+        ("no more than 20", "price <= 20", False),
+        ("not less than $20", "price >= 20", False),
+        ("no more than 20", "price > 20", True),
+        ("no more than 20 and not red", "price <= 20 AND colour = 'red'", True),
+    ],
+)
+def test_the_negation_in_a_comparison_is_answered_by_its_sign(utterance, condition, doubted):
+    kind, context = FEATURES["doubt"], Context(get_language("sql"))
+    feature = kind.train(context, kind.Options(), TrainingData([Example("all", "SELECT * FROM item")]))
+    listed = CandidateList(utterance, (Candidate(f"SELECT * FROM item WHERE {condition}"),))
+    assert (feature.score([listed])[0]["doubt_negation"][0] > 0.5) == doubted
 
 
 def test_a_new_word_for_a_value_is_familiar_and_templates_leave_room_for_other_new_words():

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import NamedTuple
 
 from sempar.reading.values import Reader, outermost
+from sempar.reading.words import Place
 
 _BEFORE = {
-    ">": "more than|greater than|over|above|exceeding|exceeds?",
-    "<": "less than|fewer than|under|below",
-    ">=": "at least|a minimum of",
-    "<=": "at most|a maximum of",
+    ">": "(?<!no )(?<!not )(?:more|greater) than|over|above|exceeding|exceeds?",
+    "<": "(?<!no )(?<!not )(?:less|fewer) than|under|below",
+    ">=": "at least|a minimum of|not? (?:less|fewer) than",
+    "<=": "at most|a maximum of|not? (?:more|greater) than",
 }
 _AFTER = {
     ">=": "or (?:more|above|over|higher)|and (?:above|over|up)",
@@ -18,31 +20,75 @@ _AFTER = {
 }
 _REACH = 30  # characters
 _IN_PROGRAM = re.compile(r"""(?<![<>=-])([<>]=?) *['"]?(-?\d+(?:\.\d+)?)(?![\d-])""")
+_RANK = re.compile(r"(?i)[ -](?:most|least|worst|\w+est|(?:to[ -])?last)\b")
 
-Comparison = tuple[str, Decimal]
+
+class Stated(NamedTuple):
+    """`number` is where the number stands, with its currency sign, and `place` has the words too."""
+
+    sign: str
+    values: frozenset[Decimal]
+    number: Place
+    place: Place
 
 
-def stated(reader: Reader, utterance: str) -> Iterator[Comparison]:
+class Written(NamedTuple):
+    """`place` is that of the sign."""
+
+    sign: str
+    value: Decimal
+    place: Place
+
+    def answers(self, said: Stated) -> bool:
+        return self.sign == said.sign and self.value in said.values
+
+
+def stated(reader: Reader, utterance: str) -> Iterator[Stated]:
     for number in outermost(reader.read(utterance)):
-        if number.kind == "number":
-            start, end = number.place
-            before, after = utterance[max(0, start - _REACH) : start], utterance[end : end + _REACH]
-            signs = [sign for sign, words in _BEFORE.items() if re.search(rf"(?i)\b({words}) +\W?$", before)]
-            signs += [
-                sign
-                for sign, words in _AFTER.items()
-                if re.match(rf"(?i)\W?( \w+)? ({words})\b(?! than)", after)
-            ]
-            if len(signs) == 1:
-                yield from ((signs[0], Decimal(value)) for value in number.forms.values())
+        if number.kind != "number":
+            continue
+        start, end = number.place
+        values, found = frozenset(map(Decimal, number.forms.values())), []
+        for sign, words in _BEFORE.items():
+            pattern = re.compile(rf"(?i)\b(?:{words}) +(\W?)$")
+            if cue := pattern.search(utterance, max(0, start - _REACH), start):
+                found.append(Stated(sign, values, (cue.start(1), end), (cue.start(), end)))
+        for sign, words in _AFTER.items():
+            pattern = re.compile(rf"(?i)(\W?(?: \w+)?) (?:{words})\b(?! than)")
+            if cue := pattern.match(utterance, end, end + _REACH):
+                found.append(Stated(sign, values, (start, cue.end(1)), (start, cue.end())))
+        if len(found) == 1:
+            yield found[0]
+
+
+def written(program: str) -> list[Written]:
+    return [Written(each[1], Decimal(each[2]), each.span(1)) for each in _IN_PROGRAM.finditer(program)]
 
 
 def contradictions(reader: Reader, utterance: str, program: str) -> set[str]:
     """Such as ">= as <", where the program compares with that number, but never as the utterance does."""
-    written = {(sign, Decimal(value)) for sign, value in _IN_PROGRAM.findall(program)}
+    signs = written(program)
     return {
-        f"{said} as {sign}"
-        for said, number in (stated(reader, utterance) if written else ())
-        for sign, value in written
-        if value == number and (said, number) not in written
+        f"{said.sign} as {each.sign}"
+        for said in (stated(reader, utterance) if signs else ())
+        if not any(each.answers(said) for each in signs)
+        for each in signs
+        if each.value in said.values
     }
+
+
+def without_answered(reader: Reader, utterance: str, program: str) -> str:
+    """Without the comparisons that the program makes, so that "no more than 5" is not left as a negation."""
+    signs = written(program)
+    for said in reversed(list(stated(reader, utterance)) if signs else []):
+        if any(each.answers(said) for each in signs):
+            utterance = (
+                utterance[: said.place[0]] + utterance[slice(*said.number)] + utterance[said.place[1] :]
+            )
+    return utterance
+
+
+def asks_for_rank(reader: Reader, utterance: str) -> bool:
+    """True of "the second largest", which is easily taken for the largest, or for the two largest."""
+    ordinals = (each for each in reader.read(utterance) if each.kind == "ordinal" and each.value != "1")
+    return any(_RANK.match(utterance, each.place[1]) for each in ordinals)

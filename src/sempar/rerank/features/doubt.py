@@ -11,7 +11,7 @@ from sempar.component import Context, TrainingData
 from sempar.languages import Language, Utterance
 from sempar.nn.stored import Stored
 from sempar.nn.weights import Weights
-from sempar.reading.comparisons import contradictions
+from sempar.reading.comparisons import asks_for_rank, contradictions, without_answered
 from sempar.reading.values import Reader, outermost
 from sempar.records import CandidateList
 from sempar.rerank.columns import logistic, tabulate
@@ -40,6 +40,7 @@ class Doubt(Feature):
 
     `doubt_negation`: it has a negation that the program neither copies nor answers as the pairs do.
     `doubt_comparison`: it says "at least 20" or the like, and the program has a sign that goes against it.
+    Or it asks for the second largest or the like, and no pair does.
     """
 
     Options = DoubtOptions
@@ -142,13 +143,14 @@ class Doubt(Feature):
         return float((_nearness(self._vectors[view] @ vector) - threshold) / softness)
 
     def _negation(self, listed: CandidateList) -> Columns:
-        text = self.context.language.read(listed.utterance)
-        has_any = is_negated(text)
+        language = self.context.language
+        has_any = is_negated(language.read(listed.utterance))
 
         def measure(program: str) -> tuple[float]:
             if not has_any:
                 return (0.0,)
-            outline = outline_of(self.context.language, text, program)
+            text = language.read(without_answered(language.reader, listed.utterance, program))
+            outline = outline_of(language, text, program)
             unanswered = negations(text, outline) - self._idle and self._negative.isdisjoint(outline.links)
             return (_DOUBT * bool(unanswered),)
 
@@ -164,7 +166,8 @@ class Doubt(Feature):
 def _signs(language: Language, utterance: str, program: str) -> set[str]:
     """A negation may turn any sign round."""
     found = contradictions(language.reader, utterance, program)
-    return set() if found and is_negated(language.read(utterance)) else found
+    found = set() if found and is_negated(language.read(utterance)) else found
+    return found | {"rank"} if asks_for_rank(language.reader, utterance) else found
 
 
 def _nearness(likeness: np.ndarray) -> np.ndarray:
