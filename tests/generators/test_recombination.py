@@ -2,11 +2,8 @@ import random
 
 import pytest
 
-from sempar.component import Context, TrainingData
 from sempar.errors import SemparError
 from sempar.execution import get_executor
-from sempar.generators.options import PointerParserOptions
-from sempar.generators.pointer import PointerParser
 from sempar.generators.recombination import METHODS, SEPARATOR, Recombiner
 from sempar.grammar import TransitionSystem
 from sempar.languages import Utterance
@@ -198,15 +195,3 @@ def test_nested_benchmark_questions_have_answers(data_folder):
         results.append(executor.run(language.unparse(tree)))
     assert not any(result.failed for result in results)
     assert sum(bool(result.answer) for result in results) > 150
-
-
-@pytest.mark.parametrize(("language", "count"), [(PROLOG, 0), (PROLOG, 40), (Text(), 40)])
-def test_the_pointer_trains_on_nested_pairs_where_the_language_can_splice(monkeypatch, language, count):
-    pairs, seen = [Example(*pair) for pair in FILMS[:-1]], []
-    monkeypatch.setattr("sempar.nn.training.pointer.train_pointer", lambda *given: seen.extend(given[3]))
-    PointerParser.train(Context(language), PointerParserOptions(nested=count), TrainingData(pairs))
-    made = {text.text: language.key(language.unparse(tree)) for text, tree in seen[len(pairs) :]}
-    assert len(seen) - len(pairs) == (count if language is PROLOG else 0)
-    if made:
-        wanted = "answer(A,(directs(A,B),longest(B,film(B))))"
-        assert made["who is the director of the longest film ?"] == language.key(wanted)

@@ -25,13 +25,15 @@ class PointerParserOptions(GeneratorOptions, PointerOptions):
     """A `pointer` parser writes only valid programs, in `max_actions` steps, and copies values as spans.
 
     A program's score adds, times `tag_weight`, how well each word suits the field that copies it.
-    It also trains on `nested` pairs, each with one question inside another, if the language can splice.
+    Where the pairs compare numbers, it makes more, until each wording such as "at least" has `bounds` pairs.
+    Where they name a database's values, it makes `names` pairs with made-up ones.
     """
 
     kind: Literal["pointer"] = "pointer"
     max_actions: int = Field(default=200, ge=1, le=2000)
     tag_weight: float = Field(default=0.5, ge=0)
-    nested: int = Field(default=0, ge=0, le=100_000)
+    bounds: int = Field(default=4, ge=0, le=1000)
+    names: int = Field(default=1000, ge=0, le=100_000)
 
 
 class PretrainedParserOptions(GeneratorOptions, FineTuning):

@@ -1,7 +1,7 @@
 """The pointer parser, which reads with the model's encoder and copies whole stretches of the utterance."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Self
 
@@ -11,7 +11,8 @@ from sempar.garbage import gc_paused
 from sempar.generators.generator import Generator, Proposals
 from sempar.generators.options import PointerParserOptions
 from sempar.generators.parser import warn_of_long
-from sempar.generators.recombination import Recombiner
+from sempar.generators.recombination.bounds import other_bounds
+from sempar.generators.recombination.names import other_names
 from sempar.grammar import Tree
 from sempar.languages import Language, Utterance
 from sempar.nn.pointer.transducer import PointerTransducer, Scored
@@ -33,20 +34,22 @@ class PointerParser(Generator):
     def train(cls, context: Context, options: PointerParserOptions, data: TrainingData) -> Self:
         from sempar.nn.training.pointer import train_pointer
 
-        language = context.language
-        pairs = [*data.pairs, *_nested(language, data, options.nested)]
-        texts = [language.read(pair.utterance) for pair in pairs]
-        trees = [_tree(language, text, pair.program) for text, pair in zip(texts, pairs, strict=True)]
-        warn_of_long(language, data.pairs, trees[: len(data.pairs)], options.max_actions)
-        samples = list(zip(texts, trees, strict=True))
+        language, encoder, rng = context.language, context.encoder, random.Random(data.run.seed_for("pairs"))
+        samples = _samples(language, data.pairs)
+        warn_of_long(language, data.pairs, [tree for _, tree in samples], options.max_actions)
+        bounds = other_bounds(language, data.pairs, options.bounds, rng)
+        samples += _samples(language, bounds)
         unknown = [
             (other, _tree(language, other, pair.program))
-            for text, pair in zip(texts, pairs, strict=True)
+            for (text, _), pair in zip(samples, [*data.pairs, *bounds], strict=True)
             if (other := language.read_as_unknown(pair.utterance)) != text
         ]
-        return cls(
-            context, options, train_pointer(language, options, context.encoder, samples, unknown, data.run)
+        names = (
+            other_names(language, samples, encoder.words(), options.names, rng) if encoder and unknown else ()
         )
+        renamed = _samples(language, names)
+        transducer = train_pointer(language, options, encoder, samples, unknown, renamed, data.run)
+        return cls(context, options, transducer)
 
     def store(self) -> Stored:
         return self.transducer.store()
@@ -96,16 +99,8 @@ class PointerParser(Generator):
         return list(distinct.values())
 
 
-def _nested(language: Language, data: TrainingData, count: int) -> list[Example]:
-    """They are typed out and read again, since the pointer copies from the text."""
-    if not count:
-        return []
-    recombiner = Recombiner(data.pairs, language, canonical=False)  # variables are numbered as written
-    rng = random.Random(data.run.seed_for("nested"))
-    return [
-        Example(" ".join(slots.get(word, word) for word in words), language.unparse(tree, slots))
-        for (words, slots), (tree,) in recombiner.sample(count, rng, ["nesting"])
-    ]
+def _samples(language: Language, pairs: Iterable[Example]) -> list[tuple[Utterance, Tree]]:
+    return [(text := language.read(pair.utterance), _tree(language, text, pair.program)) for pair in pairs]
 
 
 def _tree(language: Language, text: Utterance, program: str) -> Tree:

@@ -59,12 +59,16 @@ class _Run(NamedTuple):
 
 
 class Mentions(NamedTuple):
-    """An utterance, ready for its trees to be anchored. `named` has the spans that name each closed value."""
+    """An utterance, ready for its trees to be anchored. `named` has the spans that name each closed value.
+
+    If it `is_loose`, a span gives any value with its letters, even in a case that the style would not give.
+    """
 
     utterance: Utterance
     finder: Finder
     named: Mapping[str, list[Span]]
     readings: Mapping[Span, Forms]
+    is_loose: bool = False
 
 
 class Anchoring:
@@ -87,10 +91,16 @@ class Anchoring:
         self._names.pop("", None)
 
     @classmethod
-    def learn(cls, language: Language, samples: Sequence[tuple[Utterance, Tree]]) -> Self:
+    def learn(
+        cls,
+        language: Language,
+        samples: Sequence[tuple[Utterance, Tree]],
+        unknown: Sequence[tuple[Utterance, Tree]] = (),
+    ) -> Self:
+        """`unknown` has samples with words in the place of slots. They show how a copy is spelt."""
         fields = (field for rule in language.grammar.constructors.values() for field in rule.fields)
         styles = {role_of(field): "typed" for field in fields if field.type not in language.grammar.types}
-        styles |= learn_styles(language, samples)
+        styles |= learn_styles(language, [*samples, *unknown])
         conversions = learn_conversions(language, samples)
         closed = cls(language, styles, conversions, {})._closed(samples)
         self = cls(language, styles, conversions, closed)
@@ -214,7 +224,9 @@ class Anchoring:
         for last, found in mentions.finder.runs(leaf.tokens, first) if leaf.role in self.styles else ():
             tokens = leaf.tokens[first:last]
             if spans := [
-                s for s in found if squeezed(self.spell(leaf.field, mentions, s)) == squeezed(tokens)
+                span
+                for span in found
+                if mentions.is_loose or squeezed(self.spell(leaf.field, mentions, span)) == squeezed(tokens)
             ]:
                 return _Run(leaf, first, tokens, spans, False)
         return None

@@ -73,6 +73,11 @@ class PretrainedEncoder:
         """Tells one encoder from another."""
         return digest(self.bert.shape, self.bert.layers[-1].second_norm.bias.tolist())
 
+    def words(self) -> list[str]:
+        """The whole words that it knows, of four letters or more, in lower case."""
+        pieces = self.tokenizer.get_vocab()
+        return sorted(word for word in pieces if len(word) > 3 and word.isalpha() and word.islower())
+
     def encode(self, texts: Sequence[str]) -> Iterator[Encoded]:
         for start in range(0, len(texts), _BATCH):
             with self._lock:

@@ -39,10 +39,11 @@ def train_pointer(
     encoder: PretrainedEncoder | None,
     samples: Sequence[Sample],
     unknown: Sequence[Sample],
+    renamed: Sequence[Sample],
     run: Run,
 ) -> PointerTransducer:
-    """`unknown` has some of the samples again, with words in the place of their slots."""
-    anchoring = Anchoring.learn(language, [*samples, *unknown])
+    """`unknown` has some of the samples again, with words for their slots. In `renamed` those are made up."""
+    anchoring = Anchoring.learn(language, samples, unknown)
     words = frequent((word.lower() for text, _ in samples for word in text.words), options.min_count)
     transducer = PointerTransducer(options, anchoring, words, encoder)
     with repeatable(run.seed_for("start")):
@@ -50,15 +51,20 @@ def train_pointer(
     draws = random.Random(run.seed_for("swaps"))
     read = [(anchoring.mentions(text), tree) for text, tree in samples]
     real = _prepared(transducer, read)
-    unslotted, made = (
-        _prepared(transducer, [(anchoring.mentions(text), tree) for text, tree in own])
-        for own in (unknown, swapped(anchoring, samples, options.swaps, draws))
+    unslotted, named = (
+        _prepared(
+            transducer, [(anchoring.mentions(text)._replace(is_loose=True), tree) for text, tree in own]
+        )
+        for own in (unknown, renamed)
     )
+    swaps = swapped(anchoring, samples, options.swaps, draws)
+    made = _prepared(transducer, [(anchoring.mentions(text), tree) for text, tree in swaps])
     made += _prepared(transducer, _unnamed(read, options.swaps - len(made) // 2, draws))
 
     def items(rng: random.Random) -> list[Pair]:
         swaps = rng.sample(made, min(len(made), _SWAPS_PER_PAIR * len(real)))
-        return real + swaps + rng.sample(unslotted, len(unslotted) // 2)
+        half = len(unslotted) // 2
+        return real + swaps + rng.sample(unslotted, half) + rng.sample(named, min(len(named), half))
 
     def tuning_items(rng: random.Random) -> list[Pair]:
         shuffled = (rng.sample(own := items(rng), len(own)) for _ in count())

@@ -1,0 +1,71 @@
+"""Pairs with another comparison: "under 5" and `< 5` give "at least 5" and `>= 5`."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from sempar.errors import ProgramError
+from sempar.languages import Language
+from sempar.reading.comparisons import Stated, Written, contradictions, stated, written
+from sempar.records import Example
+
+_WORDINGS = {
+    "more than {}": ">",
+    "over {}": ">",
+    "above {}": ">",
+    "less than {}": "<",
+    "under {}": "<",
+    "below {}": "<",
+    "at least {}": ">=",
+    "{} or more": ">=",
+    "no less than {}": ">=",
+    "at most {}": "<=",
+    "{} or less": "<=",
+    "no more than {}": "<=",
+    "up to {}": "<=",
+}
+_UNIT = re.compile(r"[\w%°]")
+
+_Host = tuple[Example, Stated, Written]
+
+
+def other_bounds(
+    language: Language, pairs: Sequence[Example], count: int, rng: random.Random
+) -> list[Example]:
+    """Enough for each wording to have `count` pairs, but for signs that the pairs write in another way."""
+    hosts = [host for pair in pairs for host in _hosts(language, pair)]
+    otherwise = {
+        found.split()[0]
+        for pair in pairs
+        for found in contradictions(language.reader, pair.utterance, pair.program)
+    }
+    made: list[Example] = []
+    for wording, sign in _WORDINGS.items():
+        if hosts and sign not in otherwise:
+            words = wording.format("").strip()
+            taught = sum(words in pair.utterance.casefold() for pair in pairs if written(pair.program))
+            new = _reworded(language, rng.sample(hosts, len(hosts)), wording, sign)
+            made += islice(new, max(0, count - taught))
+    return made
+
+
+def _hosts(language: Language, pair: Example) -> Iterator[_Host]:
+    """Only where one sign answers the words, and they come before a number that no unit is joined to."""
+    signs = written(pair.program)
+    for said in stated(language.reader, pair.utterance) if signs else ():
+        own = [each for each in signs if each.value in said.values]
+        is_plain = said.place[0] < said.number[0] and not _UNIT.match(pair.utterance, said.number[1])
+        if is_plain and len(own) == 1 and own[0].answers(said):
+            yield pair, said, own[0]
+
+
+def _reworded(language: Language, hosts: Sequence[_Host], wording: str, sign: str) -> Iterator[Example]:
+    for pair, said, old in hosts:
+        text, program = pair.utterance, pair.program
+        text = text[: said.place[0]] + wording.format(text[slice(*said.number)]) + text[said.place[1] :]
+        program = program[: old.place[0]] + sign + program[old.place[1] :]
+        with suppress(ProgramError):  # the language may have no such sign
+            language.parse(program, language.read(text).slots)
+            yield Example(text, program)
