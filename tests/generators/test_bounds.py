@@ -45,6 +45,8 @@ def test_a_sign_that_the_pairs_write_otherwise_is_left_to_them():
         ("not over 5", "price <= 5"),
         ("over 5kg", "weight > 5"),
         ("over 5 in both", "a > 5 AND b > 5"),
+        ("aged over 65", "age_group = '>65'"),
+        ("those that exceed 20", "price > 20"),
         ("cheap ones", "price < 5"),
     ],
 )

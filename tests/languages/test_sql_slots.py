@@ -93,6 +93,20 @@ def test_reading(sql, utterance, reading):
 
 
 @pytest.mark.parametrize(
+    ("pair", "reading"),
+    [
+        (("over 5", "SELECT name FROM city WHERE size > 5"), "the [21] floor"),
+        (("the third city", "SELECT min(name) FROM city"), "the twenty - first floor"),
+    ],
+)
+def test_an_ordinal_is_a_number_unless_the_pairs_take_it_for_a_word(database, pair, reading):
+    assert (
+        shown(taught(context_of(get_language("sql"), database), [Example(*pair)]), "the twenty-first floor")
+        == reading
+    )
+
+
+@pytest.mark.parametrize(
     ("first", "second", "query", "values"),
     [
         ("springfield", "ST JOHNS", "city WHERE name = {}", ("'Springfield'", "'St. John''s'")),

@@ -91,6 +91,13 @@ def test_cents_are_hundredths_unless_the_pairs_count_in_them(unit, written):
     assert conversion.value(readings, (1, 2)) == str(written)
 
 
+@pytest.mark.parametrize(("ordinal", "number"), [("fifth", 5), ("twenty-first", 21), ("33rd", 33)])
+def test_an_ordinal_fills_a_slot_that_has_only_seen_numbers(ordinal, number):
+    floors = {"two": 2, "seven": 7, "twelve": 12}
+    anchoring, _ = learned([(f"go to floor {word}", call("lift", floor=n)) for word, n in floors.items()])
+    assert sources_of(anchoring, f"go to the {ordinal} floor", call("lift", floor=number)) == [ordinal]
+
+
 def test_a_slot_with_few_values_is_a_closed_set_and_a_name_is_not():
     sizes = ["small", "large"] * 10
     pairs = [

@@ -118,6 +118,11 @@ def test_each_reading_is_offered_with_its_place():
     assert [each.value for each in Reader().read("3,4")] == ["3.4", "3", "4"]
 
 
+@pytest.mark.parametrize(("locale", "ordinals"), [("fr", ["12"]), ("nl", ["12"]), ("en", [])])
+def test_an_e_makes_an_ordinal_only_where_the_language_writes_it_so(locale, ordinals):
+    assert [each.value for each in sure("12e", locale) if each.kind == "ordinal"] == ordinals
+
+
 def test_the_caller_gives_the_day():
     with counting_from(date(2024, 3, 1)):
         assert sure("yesterday")[0].value == "2024-02-29"

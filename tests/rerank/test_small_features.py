@@ -117,6 +117,8 @@ def test_a_request_to_decline_is_known_by_its_wording_more_than_by_its_values():
         ("at most 7", "price < 7", False),  # as the pair has it
         ("the second most expensive", "price > 0 ORDER BY price DESC LIMIT 2", True),
         ("the 3rd-cheapest", "price > 0 ORDER BY price LIMIT 3", True),
+        ("the third request", "id = 3", False),
+        ("on March 3rd last year", "day = '2024-03-03'", False),
         ("on the 3rd floor", "floor = 3", False),
     ],
 )

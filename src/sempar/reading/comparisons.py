@@ -20,7 +20,8 @@ _AFTER = {
 }
 _REACH = 30  # characters
 _IN_PROGRAM = re.compile(r"""(?<![<>=-])([<>]=?) *['"]?(-?\d+(?:\.\d+)?)(?![\d-])""")
-_RANK = re.compile(r"(?i)[ -](?:most|least|worst|\w+est|(?:to[ -])?last)\b")
+_NO_SUPERLATIVE = r"(?:\w*quest|guest|west|test|contest|rest|forest|interest|harvest|chest|nest|digest)\b"
+_RANK = re.compile(rf"(?i)[ -](?:most|least|worst|(?!{_NO_SUPERLATIVE})\w+est|(?:to[ -])?last)\b")
 
 
 class Stated(NamedTuple):
@@ -90,5 +91,7 @@ def without_answered(reader: Reader, utterance: str, program: str) -> str:
 
 def asks_for_rank(reader: Reader, utterance: str) -> bool:
     """True of "the second largest", which is easily taken for the largest, or for the two largest."""
-    ordinals = (each for each in reader.read(utterance) if each.kind == "ordinal" and each.value != "1")
+    # One that is part of a date gives way to it.
+    readings = outermost(each for each in reader.read(utterance) if each.sure or each.kind == "ordinal")
+    ordinals = (each for each in readings if each.kind == "ordinal" and each.value != "1")
     return any(_RANK.match(utterance, each.place[1]) for each in ordinals)

@@ -27,6 +27,8 @@ _WORDINGS = {
     "up to {}": "<=",
 }
 _UNIT = re.compile(r"[\w%°]")
+_VERB = re.compile(r"(?i)exceeds?\b")  # no other wording fits in its place
+_STRING = re.compile(r"""(['"])(?:\\.|[^\\])*?\1""")
 
 _Host = tuple[Example, Stated, Written]
 
@@ -53,10 +55,12 @@ def other_bounds(
 
 def _hosts(language: Language, pair: Example) -> Iterator[_Host]:
     """Only where one sign answers the words, and they come before a number that no unit is joined to."""
-    signs = written(pair.program)
+    strings = [range(*each.span()) for each in _STRING.finditer(pair.program)]
+    signs = [each for each in written(pair.program) if not any(each.place[0] in own for own in strings)]
     for said in stated(language.reader, pair.utterance) if signs else ():
         own = [each for each in signs if each.value in said.values]
         is_plain = said.place[0] < said.number[0] and not _UNIT.match(pair.utterance, said.number[1])
+        is_plain = is_plain and not _VERB.match(pair.utterance, said.place[0])
         if is_plain and len(own) == 1 and own[0].answers(said):
             yield pair, said, own[0]
 

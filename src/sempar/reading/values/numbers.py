@@ -12,12 +12,12 @@ from sempar.reading.values.readings import Reading, written
 from sempar.reading.values.spelt import ORDINAL_MARK
 from sempar.reading.words import LETTER
 
-ORDINAL = rf"(?:st|nd|rd|th|[{ORDINAL_MARK}ª]|er|re|ème|e)"
+_PLAIN_ORDINAL = rf"(?:st|nd|rd|th|[{ORDINAL_MARK}ª]|ème)"
+ORDINAL = rf"(?:{_PLAIN_ORDINAL}|er|re|e)"
 RANGE = r"(?: ?[-–—] ?| (?:to|and|or|through|until|till) )"
 
 _FRACTIONS = {"½": "0.5", "¼": "0.25", "¾": "0.75", " and a half": "0.5", " and a quarter": "0.25"}
 _SHARES = {"a": "1", "half a": "0.5", "a half": "0.5", "quarter of a": "0.25", "a quarter of a": "0.25"}
-_ORDINAL = regex.compile(rf"{START}(?<!\d[.,])([0-9]{{1,18}}){ORDINAL}{END}")
 _CURRENCY = re.compile(r" (?:dollar|euro|pound|buck)s?,? (?:and )?")
 _RANGE = re.compile(rf"{RANGE}\W?")
 
@@ -25,6 +25,8 @@ _RANGE = re.compile(rf"{RANGE}\W?")
 class Numbers:
     def __init__(self, locale: Locale) -> None:
         self._locale = locale
+        ending = ORDINAL if locale.language in ("fr", "nl") else _PLAIN_ORDINAL  # elsewhere 12E is a seat
+        self._ordinal = regex.compile(rf"{START}(?<!\d[.,])([0-9]{{1,18}}){ending}{END}")
         # The digits after a space are a number of their own, unless the locale groups by spaces.
         spaced = "[0-9]{3}" if locale.group.isspace() else "0[0-9]{2}"
         letters = any_of(scale for scale in locale.scales if len(scale) == 1)
@@ -57,13 +59,13 @@ class Numbers:
         for index, (low, high) in enumerate(pairwise(numbers)):
             if _RANGE.fullmatch(text, low.place[1], high.place[0]):
                 numbers[index] = _sharing_scale(low, high)
-        ordinals = [Reading("ordinal", each.span(), {"number": each[1]}) for each in _ORDINAL.finditer(text)]
+        ordinals = [Reading("ordinal", x.span(), {"number": x[1]}) for x in self._ordinal.finditer(text)]
         return ordinals + sums + numbers
 
     def _readings(self, found: regex.Match[str], cased: str) -> Iterator[Reading]:
         body = found["body"] or ""
         plain = self._plain(body) if body else _SHARES.get(found["share"], found["whole"] or "0")
-        if plain is not None and not _ORDINAL.match(found.string, found.start()):
+        if plain is not None and not self._ordinal.match(found.string, found.start()):
             yield from self._whole_readings(found, plain, cased)
         # "3,4" may be a list, and "1,2,3" is one.
         if "," in body and (plain is None or not self._plain_by(body, self._locale.decimal)):

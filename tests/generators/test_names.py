@@ -1,0 +1,72 @@
+"""Pairs with names that the database lacks."""
+
+import random
+import re
+
+import pytest
+
+from sempar.generators.recombination.names import other_names
+from sempar.languages import get_language
+from sempar.model.inputs import context_of
+from sempar.nn.pointer.anchors import Anchoring, anchors
+from tests.languages.test_sql_slots import build
+
+WORDS = ["fern", "gate", "moss"]
+
+
+@pytest.fixture(scope="module")
+def sql(tmp_path_factory):
+    tables = {"city": ["New York", "Lima", "Oslo", "2024"], "state": ["open", "closed", "moved"]}
+    return context_of(get_language("sql"), build(tmp_path_factory.mktemp("names") / "db", tables)).language
+
+
+def sample(sql, text, program):
+    return text, sql.parse(sql.canonical(program), text.slots)
+
+
+def made(sql, utterance, program, count=30):
+    return list(other_names(sql, [sample(sql, sql.read(utterance), program)], WORDS, count, random.Random(0)))
+
+
+def test_the_name_changes_in_both_and_the_rest_stays(sql):
+    program = "select size from city where name = '{}' and size > 5"
+    pairs = made(sql, "is New York over 5?", program.format("New York"))
+    names = [re.fullmatch(r"is (.+) over 5\?", pair.utterance)[1] for pair in pairs]
+    assert [sql.key(pair.program) for pair in pairs] == [sql.key(program.format(name)) for name in names]
+    assert {word for name in names for word in name.split()} == {"Fern", "Gate", "Moss"}
+    assert len(names) == 30 and {len(name.split()) for name in names} == {1, 2, 3}
+
+
+def test_a_value_in_lower_case_gives_names_in_lower_case(sql):
+    pairs = made(sql, "which are open", "select size from state where name = 'open'")
+    assert pairs and all((pair.utterance + pair.program.split("=")[1]).islower() for pair in pairs)
+
+
+@pytest.mark.parametrize(
+    ("utterance", "condition"),
+    [
+        ("over 5", "size > 5"),
+        ("in 2024", "size = 2024"),
+        ("Lima, yes Lima", "name = 'Lima'"),
+        ("in lima", "upper(name) = 'LIMA'"),
+        ("not yet closed", "name = 'open'"),
+    ],
+)
+def test_numbers_stay_and_so_do_values_that_are_repeated_or_not_copied(sql, utterance, condition):
+    assert not made(sql, utterance, f"select size from city where {condition}")
+
+
+def test_an_unknown_value_is_copied_whatever_the_case_of_the_other_values(sql):
+    pairs = [(f"in {n.lower()}", f"select size from city where name = '{n}'") for n in ("Lima", "Oslo")] * 3
+    pairs.append(("the open ones", "select size from state where name = 'open'"))
+    known, unknown = (
+        [sample(sql, read(text), program) for text, program in pairs]
+        for read in (sql.read, sql.read_as_unknown)
+    )
+    anchoring = Anchoring.learn(sql, known, unknown)
+    copies = [
+        text.typed(*each.span)
+        for text, tree in unknown
+        for each in anchors(anchoring.anchor(anchoring.mentions(text)._replace(is_loose=True), tree))
+    ]
+    assert copies == ["lima", "oslo"] * 3 + ["open"]
