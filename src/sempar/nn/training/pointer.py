@@ -28,6 +28,7 @@ _Read = tuple[Mentions, Tree]
 
 _NAME_DROPOUT, _MAX_UNNAMED = 0.25, 3
 _SWAPS_PER_PAIR = 2  # in one epoch
+_UNKNOWN_SHARE, _RENAMED_SHARE = 0.5, 0.2  # in one epoch, for each pair with a value; more costs the others
 _SIDE_LOSSES = 0.5  # the weight of tagging the words, and of attending to a subtree's first value
 _RATE_WHILE_TUNING = 0.3  # of the rest of the network, as a share of its first
 _TUNING_EPOCHS = 4  # so that there are checkpoints
@@ -63,8 +64,8 @@ def train_pointer(
 
     def items(rng: random.Random) -> list[Pair]:
         swaps = rng.sample(made, min(len(made), _SWAPS_PER_PAIR * len(real)))
-        half = len(unslotted) // 2
-        return real + swaps + rng.sample(unslotted, half) + rng.sample(named, min(len(named), half))
+        plain = rng.sample(unslotted, int(_UNKNOWN_SHARE * len(unslotted)))
+        return real + swaps + plain + rng.sample(named, min(len(named), int(_RENAMED_SHARE * len(unslotted))))
 
     def tuning_items(rng: random.Random) -> list[Pair]:
         shuffled = (rng.sample(own := items(rng), len(own)) for _ in count())
