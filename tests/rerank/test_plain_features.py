@@ -187,24 +187,6 @@ def test_schema_finds_faults(sql, column, program):
     assert sound == 0 < faulty
 
 
-@pytest.mark.parametrize(
-    ("question", "condition", "cut"),
-    [
-        ("authors from Sri Lanka", "country = 'Sri'", 1),
-        ("authors from Sri Lanka", "country = 'Sri' and country = 'Lanka'", 1),
-        ("authors from Sri Lanka", "country = 'Sri Lanka'", 0),
-        ("authors from Isle of Man", "country = 'Of Man'", 1),
-        ("authors from Chad or Mali", "country = 'Chad' or country = 'Mali'", 0),
-        ("authors from Lima Peru", "country = 'Peru'", 0),
-        ("authors like Zed Chad", "name = 'Zed' and country = 'Chad'", 0),
-        ("authors like Zed Chad", "name like '%Zed%'", 0),
-    ],
-)
-def test_schema_finds_a_name_that_is_cut_short(sql, question, condition, cut):
-    program = f"select name from author where {condition}"
-    assert score("schema", sql, [program], question)["schema_cut_names"] == [cut]
-
-
 def test_an_unknown_name_counts_for_more_where_quotes_keep_the_query_from_failing(sql):
     programs = [f"select title from book where {name} > 3" for name in ("year", "cost", '"cost"')]
     assert score("schema", sql, programs, "Titles")["schema_unknown_names"] == [0, 1, 5]

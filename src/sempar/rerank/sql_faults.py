@@ -6,7 +6,6 @@ Each is rare, so they are counted together: a tuner could not learn a weight for
 import re
 from collections.abc import Iterator
 
-import regex
 from sqlglot import exp
 
 from sempar.execution.base import Column
@@ -16,20 +15,6 @@ from sempar.reading.stems import stems
 from sempar.rerank.sql_binding import Binding
 
 _NUMBER = re.compile(r"[\d.+-]+")
-# Capitals inside a sentence, with a short word between them if it joins one name, as in "Rio de Janeiro".
-_NAME = regex.compile(r"(?<=[\w,] )\p{Lu}\w+(?:(?: (?:d[aeiou]l?|l[ae]|v[ao]n|of))?[ -]\p{Lu}\w+)+")
-
-
-def cut_names(binding: Binding, contents: Contents, question: str) -> Iterator[bool]:
-    """Names of several words, of which the query holds only some, in a value that the database lacks."""
-    for name in map(frozenset, map(stems, _NAME.findall(question))):
-        values = [(column, value, name & set(stems(value))) for _, column, value in binding.filters]
-        # A first name and a last name may go to two columns, but two halves in one column are no name.
-        held = {column: words for column, _, words in values if words}
-        yield frozenset().union(*held.values()) < name and any(
-            words and "%" not in value and not contents.holds(column, value)
-            for column, value, words in values
-        )
 
 
 def join_faults(binding: Binding, contents: Contents) -> Iterator[float]:

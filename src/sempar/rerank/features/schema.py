@@ -14,7 +14,7 @@ from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
 from sempar.rerank.feature import Columns, Feature
 from sempar.rerank.sql_binding import Binding
-from sempar.rerank.sql_faults import clause_faults, cut_names, join_faults, type_faults
+from sempar.rerank.sql_faults import clause_faults, join_faults, type_faults
 
 # Any other unknown name also makes the query fail, which weighs about four times as much.
 _AS_A_FAILURE = 4
@@ -23,7 +23,6 @@ _AS_A_FAILURE = 4
 class _Row(NamedTuple):
     unknown_names: float = 0
     unknown_values: float = 0
-    cut_names: float = 0
     missed: float = 0
     unasked: float = 0
     join_faults: float = 0
@@ -48,7 +47,7 @@ class _Question:
     """An utterance, and the parts of the schema that it mentions."""
 
     def __init__(self, utterance: str, contents: Contents) -> None:
-        self.utterance, self.contents = utterance, contents
+        self.contents = contents
         self.words = set(stems(utterance))
         columns = [column for table in contents.schema.values() for column in table.values()]
         self.table_words = {
@@ -73,7 +72,6 @@ class _Question:
                 for condition, column, value in binding.filters
                 if isinstance(condition, exp.EQ | exp.NEQ | exp.In | exp.Like | exp.ILike)
             ),
-            cut_names=sum(cut_names(binding, self.contents, self.utterance)),
             missed=self._missed(binding),
             unasked=self._unasked(binding),
             join_faults=sum(join_faults(binding, self.contents)),
