@@ -38,16 +38,19 @@ def other_bounds(
 ) -> list[Example]:
     """Enough for each wording to have `count` pairs, but for signs that the pairs write in another way."""
     hosts = [host for pair in pairs for host in _hosts(language, pair)]
+    if not hosts:
+        return []
+    comparing = [pair for pair in pairs if written(pair.program)]
     otherwise = {
         found.split()[0]
-        for pair in pairs
+        for pair in comparing
         for found in contradictions(language.reader, pair.utterance, pair.program)
     }
     made: list[Example] = []
     for wording, sign in _WORDINGS.items():
-        if hosts and sign not in otherwise:
+        if sign not in otherwise:
             words = wording.format("").strip()
-            taught = sum(words in pair.utterance.casefold() for pair in pairs if written(pair.program))
+            taught = sum(words in pair.utterance.casefold() for pair in comparing)
             new = _reworded(language, rng.sample(hosts, len(hosts)), wording, sign)
             made += islice(new, max(0, count - taught))
     return made
