@@ -100,6 +100,13 @@ def test_a_request_to_decline_is_known_by_its_wording_more_than_by_its_values():
     assert doubt("towns near Avon Bree Cole") < 0.5 < doubt("joke near Fife")
 
 
+def doubts(pair, utterance, condition):
+    kind, context = FEATURES["doubt"], Context(get_language("sql"))
+    feature = kind.train(context, kind.Options(), TrainingData([pair]))
+    listed = CandidateList(utterance, (Candidate(f"SELECT * FROM item WHERE {condition}"),))
+    return feature.score([listed])[0]
+
+
 @pytest.mark.parametrize(
     ("utterance", "condition", "doubted"),
     [
@@ -123,11 +130,8 @@ def test_a_request_to_decline_is_known_by_its_wording_more_than_by_its_values():
     ],
 )
 def test_a_comparison_is_doubted_if_it_goes_against_the_words_and_the_pairs(utterance, condition, doubted):
-    kind, context = FEATURES["doubt"], Context(get_language("sql"))
     pair = Example("at most 3", "SELECT * FROM item WHERE price < 3")
-    feature = kind.train(context, kind.Options(), TrainingData([pair]))
-    listed = CandidateList(utterance, (Candidate(f"SELECT * FROM item WHERE {condition}"),))
-    assert (feature.score([listed])[0]["doubt_comparison"][0] > 0.5) == doubted
+    assert (doubts(pair, utterance, condition)["doubt_comparison"][0] > 0.5) == doubted
 
 
 @pytest.mark.parametrize(
@@ -140,10 +144,8 @@ def test_a_comparison_is_doubted_if_it_goes_against_the_words_and_the_pairs(utte
     ],
 )
 def test_the_negation_in_a_comparison_is_answered_by_its_sign(utterance, condition, doubted):
-    kind, context = FEATURES["doubt"], Context(get_language("sql"))
-    feature = kind.train(context, kind.Options(), TrainingData([Example("all", "SELECT * FROM item")]))
-    listed = CandidateList(utterance, (Candidate(f"SELECT * FROM item WHERE {condition}"),))
-    assert (feature.score([listed])[0]["doubt_negation"][0] > 0.5) == doubted
+    pair = Example("all", "SELECT * FROM item")
+    assert (doubts(pair, utterance, condition)["doubt_negation"][0] > 0.5) == doubted
 
 
 def test_a_new_word_for_a_value_is_familiar_and_templates_leave_room_for_other_new_words():
