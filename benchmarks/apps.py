@@ -52,6 +52,7 @@ SURE, DOUBTFUL = 0.8, 0.5
 
 _SNIPS, _ERRANDS = FEWSHOT / "snips/test.jsonl", APPS / "errands/requests.jsonl"
 _LEAD_IN = r"(?:\b(?:in|at|to|for|on|from|near|around|of|called|named) )?(?:\b(?:the|an?|my) )?"
+_THE = re.compile('"[Tt]he ')
 
 Figures = dict[str, Any]
 
@@ -170,8 +171,9 @@ def measure_errands(trial: Trial, task: str) -> Figures:
 
 
 def measure_written(trial: Trial, task: str, test: Path) -> Figures:
-    model = trial.train(task)
-    return score(model, keep_turns(trial.read(test), "openings"))
+    """No schema says whether the references' values keep an article, so a second score leaves that aside."""
+    model, pairs = trial.train(task), keep_turns(trial.read(test), "openings")
+    return score(model, pairs) | {"ignoring_the": score(model, pairs, partial(_THE.sub, '"'))}
 
 
 def outline(program: str) -> str:

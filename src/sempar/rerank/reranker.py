@@ -112,9 +112,14 @@ class Reranker:
         return [_reordered(*part) for part in parts]
 
     def find_unexplained(self, listed: CandidateList) -> list[str]:
-        """The stretches of the utterance that some feature finds the first candidate not to account for."""
+        """The stretches of the utterance that some feature finds the first candidate not to account for.
+
+        None is only a part of another, or only marks.
+        """
         features = self.features.values() if listed.candidates else ()
-        return list(dict.fromkeys(x for each in features for x in each.find_unexplained(listed)))
+        found = dict.fromkeys(x for each in features for x in each.find_unexplained(listed))
+        words = {x: {*x.split()} for x in found if any(map(str.isalnum, x))}
+        return [x for x, own in words.items() if not any(own < other for other in words.values())]
 
     def _warn_of_missing(self, table: Table) -> None:
         for name in (

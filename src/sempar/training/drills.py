@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from random import Random
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from sempar.augment.calls import gather_wordings
 from sempar.languages.analysis import analyse
 from sempar.records import CandidateList, Example
 from sempar.rerank.associations import Associations, list_parts
+from sempar.rerank.features.mood import judge_command, weigh_commands
 from sempar.rerank.outline import outline_of
 from sempar.rerank.tuning import Kind
 from sempar.training.plan import Split
@@ -17,6 +19,7 @@ from sempar.values.substitution import substitute_words
 
 _MOST = 120  # lists of one kind for one split
 _TURNS = {"follow_ups": 0.3, "omissions": 0.15, "lists": 0.05}  # for each pair
+_WONDERED = 0.5  # the share of the clearest commands that also become questions
 _TELLING = 0.4  # how strongly a word must call for a part for that part to be lost with it
 
 
@@ -43,7 +46,7 @@ def make_drills(split: Split) -> Drills:
     made: dict[Kind, Iterable[Example]] = {
         Kind.NEW_VALUES: AUGMENTERS["names"](held, renamed, rng),
         Kind.TURNS: _make_turns(held, rng),
-        Kind.SPOILT: _spoil(held, known, rng),
+        Kind.SPOILT: chain(_spoil(held, known, rng), _wonder(held, known, rng)),
     }
     return Drills(
         pairs,
@@ -106,3 +109,21 @@ def _spoil(held: Corpus, known: Corpus, rng: Random) -> Iterator[Example]:
                 text, {(i, i + 1): "" if n else rng.choice(strange) for n, i in enumerate(words)}
             )
         yield replace(pair, utterance=" ".join(said.split()))
+
+
+def _wonder(held: Corpus, known: Corpus, rng: Random) -> Iterator[Example]:
+    """Questions about commands, which must not carry them out."""
+    if not held.language.converses:
+        return
+    commands, wordings = weigh_commands(known.language, known.pairs), gather_wordings(held)["wonder"]
+    for pair in held.pairs:
+        said = pair.utterance.rstrip(".?! ")
+        _, _, rest = said.partition(" ")
+        if (
+            rest
+            and not pair.request.history
+            and rng.random() < _WONDERED * judge_command(commands, pair.program)
+        ):
+            yield replace(
+                pair, utterance=rng.choice(wordings).format(value=said[0].lower() + said[1:], rest=rest)
+            )

@@ -19,6 +19,7 @@ FEATURES = Registry[type[Feature]](
         "literals": "rerank.features.literals:Literals",
         "loads": "rerank.features.running:Loads",
         "matching": "rerank.features.matching:Matching",
+        "mood": "rerank.features.mood:Mood",
         "outputs": "rerank.features.running:Outputs",
         "parses": "rerank.features.parses:Parses",
         "parts": "rerank.features.parts:Parts",

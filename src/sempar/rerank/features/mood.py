@@ -1,0 +1,92 @@
+"""Whether a question is taken for a command, as when "are the lights on?" would turn them on."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Self
+
+from sempar.component import Context, TrainingData
+from sempar.errors import ProgramError
+from sempar.languages import Language
+from sempar.languages.analysis import Analysis, analyse
+from sempar.languages.json.turns import calls_in
+from sempar.languages.json.values import read
+from sempar.nn.stored import Stored
+from sempar.records import CandidateList, Example
+from sempar.rerank.columns import tabulate
+from sempar.rerank.feature import Columns, Feature
+from sempar.rerank.outline import outline_of
+from sempar.settings import Settings
+from sempar.text.questions import find_question
+
+_USUAL = 0.1  # the share of a tool's pairs that must be questions for it to be a tool that answers them
+_FEW = 5  # pairs of a tool, which show half as much as many do
+
+
+class Mood(Feature):
+    """The pairs show which tools answer questions, and which only take commands."""
+
+    languages = ("json",)
+    learns = True
+    validates = False
+
+    def __init__(self, context: Context, options: Settings, stored: Stored) -> None:
+        super().__init__(context, options)
+        self._stored = stored
+        self._commands = {tool: float(x) for tool, x in stored.description["commands"].items()}
+
+    @classmethod
+    def train(cls, context: Context, options: Settings, data: TrainingData) -> Self:
+        return cls(context, options, Stored({"commands": weigh_commands(context.language, data.pairs)}, {}))
+
+    def store(self) -> Stored:
+        return self._stored
+
+    @classmethod
+    def restore(cls, context: Context, options: Settings, stored: Stored) -> Self:
+        return cls(context, options, stored)
+
+    def score_list(self, candidates: CandidateList) -> Columns:
+        analysis = self.context.analyse(candidates)
+        return tabulate(["mood_mistaken"], candidates.programs, lambda x: (self._measure(analysis, x),))
+
+    def find_unexplained(self, listed: CandidateList) -> list[str]:
+        analysis = self.context.analyse(listed)
+        span = analysis.derive(_find_question)
+        return [analysis.text.typed(*span)] if span and self._measure(analysis, listed[0].program) else []
+
+    def _measure(self, analysis: Analysis, program: str) -> float:
+        return judge_command(self._commands, program) if _asks(analysis, program) else 0.0
+
+
+def weigh_commands(language: Language, pairs: Iterable[Example]) -> dict[str, float]:
+    """For each tool, how clearly the pairs show that it is called by commands alone, from 0 to 1."""
+    calls, questions = Counter[str](), Counter[str]()
+    for pair in pairs:
+        calls.update(tools := _list_tools(pair.program)[:1])
+        questions.update(tools if _asks(analyse(language, pair), pair.program) else ())
+    return {
+        tool: round(count / (count + _FEW) * max(1 - questions[tool] / (_USUAL * count), 0), 3)
+        for tool, count in calls.items()
+    }
+
+
+def judge_command(commands: Mapping[str, float], program: str) -> float:
+    """How clearly the program's first call is a command. A later call may answer a later clause."""
+    return max((commands.get(tool, 0.0) for tool in _list_tools(program)[:1]), default=0.0)
+
+
+def _asks(analysis: Analysis, program: str) -> bool:
+    """Words that the program copies ask nothing, since they are a value such as the song "Is This Love"."""
+    span = analysis.derive(_find_question)
+    return span is not None and not any(outline_of(analysis, program).roles[slice(*span)])
+
+
+def _find_question(analysis: Analysis) -> tuple[int, int] | None:
+    return find_question(analysis.text.words, analysis.language.reader.locale)
+
+
+def _list_tools(program: str) -> list[str]:
+    with suppress(ProgramError):
+        return [call["name"] for call in calls_in(read(program))]
+    return []
