@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from sempar.component import Context
 from sempar.garbage import gc_paused
 from sempar.languages import Language
 from sempar.languages.analysis import analyse
+from sempar.nn.threads import one_thread
 from sempar.progress import log
 from sempar.records import UNDECIDED, CandidateList
 from sempar.rerank.confidence import Calibration, gather_evidence
@@ -78,6 +80,15 @@ def _measure(feature: Feature, lists: Sequence[CandidateList]) -> list[Columns]:
     return [next(scored) if listed.candidates else {} for listed in lists]
 
 
+def _measure_all(features: Sequence[Feature], lists: Sequence[CandidateList]) -> list[list[Columns]]:
+    """The features that take one list at a time take turns on it, while its language still remembers it."""
+    plain = [feature for feature in features if type(feature).score is Feature.score]
+    found: dict[int, list[Columns]] = {id(feature): [] for feature in plain}
+    for listed, feature in product(lists, plain):
+        found[id(feature)] += _measure(feature, [listed])
+    return [found.get(id(feature)) or _measure(feature, lists) for feature in features]
+
+
 def merged(measured: Sequence[Sequence[Columns]], count: int) -> list[Columns]:
     """Each feature's columns for `count` lists -> all the columns of each list."""
     return [{name: values for each in measured for name, values in each[i].items()} for i in range(count)]
@@ -97,12 +108,13 @@ class Reranker:
     _warned: set[str] = field(default_factory=set)
 
     @gc_paused()
+    @one_thread()
     def rerank(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
         """Keeps every list and candidate. Ties keep their order."""
         if not lists:
             return []
         blind = [listed.without_answers() for listed in lists]
-        columns = merged([_measure(feature, blind) for feature in self.features.values()], len(lists))
+        columns = merged(_measure_all([*self.features.values()], blind), len(lists))
         table = table_of(self.context.language, lists, columns)
         self._warn_of_missing(table)
         scores = self.ranking.scores(table)

@@ -73,11 +73,13 @@ class Roles(Feature):
             raise ValueError("its arrays are not those of the words and the values")
         return cls(context, options, stored)
 
-    def score_list(self, candidates: CandidateList) -> Columns:
+    def score(self, lists: Sequence[CandidateList]) -> list[Columns]:
         if not self._weights:
-            return {}
+            return [{} for _ in lists]
+        return list(map(self._columns, lists, _encode(self.context, [*map(self.context.analyse, lists)])))
+
+    def _columns(self, candidates: CandidateList, vectors: np.ndarray) -> Columns:
         analysis, by_value = self.context.analyse(candidates), self._weights["values"]
-        (vectors,) = _encode(self.context, [analysis])
         by_word = _read_words(vectors) @ self._weights["words"][:-1] + self._weights["words"][-1]
         behind, likelihoods = by_word - by_word.max(1, keepdims=True), _normalize(by_word)
 
