@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 from openai.types.chat import ChatCompletionMessage
@@ -11,11 +12,14 @@ from openai.types.chat import ChatCompletionMessage
 import sempar
 from sempar import Candidate, CandidateList, SemparError
 from sempar.answering.dialogue import Replayer
+from sempar.answering.held_calls import HeldCalls
+from sempar.answering.lists import to_list
 from sempar.answering.reasons import review_list, word_doubt
 from sempar.cli import main
+from sempar.component import Context
 from sempar.records import Message, Request
 from sempar.values.conversation import last_call
-from tests.calls import NOW, PAIRS, TOOLS, after, call
+from tests.calls import NOW, PAIRS, TEXT, TOOLS, after, call, corpus_of, tool
 from tests.cli.test_commands import run  # noqa: F401
 from tests.nn.test_pointer import SMALL
 
@@ -339,3 +343,18 @@ def test_calls_that_an_app_did_not_keep_are_put_back_in_order_and_worked_out_onc
 
 def test_where_an_app_keeps_its_calls_only_those_so_far_are_put_back():
     assert replayed(Replayer(), [*after(TRIP), *turns("a", "b?")], []) == ["train", "b?"]
+
+
+def test_the_other_calls_wait_while_the_user_says_which_name_an_optional_argument_has():
+    tools = [*TOOLS, tool("play", song=TEXT, room=TEXT)]
+    context = Context(corpus_of(tools=tools).language)
+    calls = [call("play", song="Help", room="bedroom"), call("alarm", time="07:00")]
+    first = CandidateList.of(Request("play Help in the bedroom, and wake me at 7", values=ROOMS))
+    asked = review_list(context, replace(first, candidates=(Candidate(json.dumps(calls)),)))
+    assert asked.reason.endswith("Which room do you mean?")
+
+    held = HeldCalls(context, to_list("the guest bedroom", history=asked.messages, values=ROOMS))
+    assert last_call(held.narrowed.request.history) == call("play", song="Help")
+    answer = call("play", song="Help", room="Guest Bedroom")
+    released = held.release(replace(held.narrowed, candidates=(Candidate(json.dumps(answer)),)))
+    assert released[0].value == [answer, calls[1]]

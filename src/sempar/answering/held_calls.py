@@ -6,11 +6,14 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from sempar.component import Context
 from sempar.errors import ProgramError
+from sempar.languages.json.schema import Schema
 from sempar.languages.json.turns import Call, calls_in
 from sempar.languages.json.values import read
+from sempar.languages.review import word_choice
 from sempar.records import Candidate, CandidateList
 
 
@@ -26,8 +29,8 @@ class HeldCalls:
             return
         schema = context.analyse(listed).tools or context.language.schema
         calls = list(map(json.loads, history[last].calls))
-        if lacking := [i for i, call in enumerate(calls) if schema and schema.list_missing(call)]:
-            self._calls, self._place = calls, lacking[0]
+        if schema and (place := _find_asked(schema, calls, history[-1].content)) is not None:
+            self._calls, self._place = calls, place
             history[last] = history[last]._replace(calls=(history[last].calls[self._place],))
             self.narrowed = replace(listed, request=replace(listed.request, history=tuple(history)))
 
@@ -44,3 +47,15 @@ class HeldCalls:
                 joined = [*self._calls[: self._place], *own, *self._calls[self._place + 1 :]]
                 return replace(candidate, program=self._language.canonical(json.dumps(joined)))
         return candidate
+
+
+def _find_asked(schema: Schema, calls: list[Call], reply: str) -> int | None:
+    """The place of the call whose unclear name the reply asks about, or else of the first unfinished one."""
+    unclear = (
+        place
+        for place, call in enumerate(calls)
+        if call["name"] in schema.tools
+        for key in schema.properties(call["name"])
+        if key not in call["arguments"] and word_choice(key) in reply
+    )
+    return next(chain(unclear, (i for i, call in enumerate(calls) if schema.list_missing(call))), None)

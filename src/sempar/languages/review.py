@@ -55,9 +55,7 @@ def review(analysis: Analysis, program: str) -> Review:
             return names[0] if names else text
         if names:
             *some, last = [*(f'"{name}"' for name in names[:_SHOWN]), *["another"] * (len(names) > _SHOWN)]
-            doubts.append(
-                f'"{text}" could be {", ".join(some)} or {last}. Which {spell_out(argument)} do you mean?'
-            )
+            doubts.append(f'"{text}" could be {", ".join(some)} or {last}. {word_choice(argument)}')
         else:
             doubts.append(f'I do not know the {spell_out(argument)} "{text}".')
         return None
@@ -72,6 +70,11 @@ def review(analysis: Analysis, program: str) -> Review:
                     tree = with_field(tree, leaf.path, language.write_literal(leaf.field, name))
             program = program if tree == old else language.unparse(tree)
     return Review(program, doubts=tuple(doubts))
+
+
+def word_choice(argument: str) -> str:
+    """Asks which of several names an argument was meant to take."""
+    return f"Which {spell_out(argument)} do you mean?"
 
 
 def _review_json(
