@@ -30,6 +30,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 
+from benchmarks.answers.sides import TODAY, Side
 from sempar.data.dataset import load_dataset
 from sempar.web.bodies import MAX_BODY_BYTES
 
@@ -85,17 +86,12 @@ def alike(given: Any, expected: Any) -> bool:
     return given == expected
 
 
-class Side(NamedTuple):
-    """A model, and the `source` folder of the release that runs it, or None for today's code."""
-
-    model: Path
-    source: Path | None = None
-
-    def start(self, command: str, *arguments: Any) -> subprocess.Popen[str]:
-        environment = {name: value for name, value in os.environ.items() if name != "SEMPAR_TOKEN"}
-        environment |= {"PYTHONPATH": str(self.source)} if self.source else {}
-        line = [sys.executable, "-m", "sempar", command, *map(str, (self.model, *arguments))]
-        return subprocess.Popen(line, stdout=subprocess.PIPE, text=True, env=environment)
+def start(side: Side, command: str, *arguments: Any) -> subprocess.Popen[str]:
+    """Runs a command on the side's model."""
+    environment = {name: value for name, value in os.environ.items() if name != "SEMPAR_TOKEN"}
+    environment["PYTHONPATH"] = str(side.source)
+    line = [sys.executable, "-m", "sempar", command, *map(str, (*side.arguments, *arguments))]
+    return subprocess.Popen(line, stdout=subprocess.PIPE, text=True, env=environment)
 
 
 def read_utterances(source: str) -> list[str]:
@@ -107,10 +103,10 @@ def good_cases(side: Side, utterances: list[str]) -> list[Case]:
     """The expected records come from the side's own `sempar parse`."""
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "utterances.txt")).write_text("\n".join(utterances) + "\n", "utf-8")
-        with side.start("parse", "--input", path, "--json") as parsing:
+        with start(side, "parse", "--input", path, "--json") as parsing:
             records = [json.loads(line) | {"id": number} for number, line in enumerate(parsing.stdout)]
     if len(records) != len(utterances):
-        sys.exit(f"{side.model} parsed {len(records)} of {len(utterances)} utterances")
+        sys.exit(f"{side.arguments[0]} parsed {len(records)} of {len(utterances)} utterances")
     bodies = (json.dumps({key: each[key] for key in ("id", "utterance")}).encode() for each in records)
     return [Case("/parse", body, 200, record) for body, record in zip(bodies, records, strict=True)]
 
@@ -120,8 +116,8 @@ def serving(side: Side, workers: int) -> Iterator[dict[int, psutil.Process]]:
     """Gives the servers by their ports."""
     servers = {}
     with ExitStack() as stack:
-        for flags in [()] * workers if side.source else [("--workers", workers)]:
-            server = stack.enter_context(side.start("serve", "--port", 0, *flags))
+        for flags in [()] * workers if side.source != TODAY else [("--workers", workers)]:
+            server = stack.enter_context(start(side, "serve", "--port", 0, *flags))
             stack.callback(server.send_signal, signal.SIGINT)
             if not (found := re.search(r"127\.0\.0\.1:(\d+)", server.stdout.readline())):
                 sys.exit("the server did not start")
@@ -221,7 +217,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.release and not (options.release[1] / "sempar").is_dir():
         parser.error(f"{options.release[1]} has no folder named sempar")
-    sides = {"today": Side(options.model)} | ({"release": Side(*options.release)} if options.release else {})
+    sides = {"today": Side([options.model])}
+    if options.release:
+        sides["release"] = Side(options.release[:1], options.release[1])
     utterances = read_utterances(options.source)[: options.utterances]
     good = {name: good_cases(side, utterances) for name, side in sides.items()}
     runs = defaultdict(list)

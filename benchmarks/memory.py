@@ -12,7 +12,8 @@ from pathlib import Path
 import httpx
 
 import sempar
-from benchmarks.load import Side, serving
+from benchmarks.answers.sides import Side
+from benchmarks.load import serving
 
 
 def main() -> None:
@@ -22,7 +23,7 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=10_000)
     options = parser.parse_args()
     rng, pairs, megabytes = random.Random(0), sempar.load_dataset(options.pairs).train, {}
-    with serving(Side(options.model), 1) as servers, httpx.Client(trust_env=False, timeout=60) as client:
+    with serving(Side([options.model]), 1) as servers, httpx.Client(trust_env=False, timeout=60) as client:
         [(port, server)] = servers.items()
         for number in range(1, options.requests + 1):
             words = rng.choice(pairs).utterance.split()

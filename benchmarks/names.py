@@ -28,10 +28,11 @@ def make_names(count: int, rng: random.Random) -> list[str]:
 
 
 def with_enum(schema: Any, argument: str, names: list[str]) -> Any:
-    """The tools, with the names as the enum of that argument in the first one that takes it."""
+    """The tools, with the names as the enum of that argument in each one that takes it."""
     tools = json.loads(json.dumps(schema))
     taken = (tool["parameters"].get("properties", {}) for tool in tools)
-    next(each for each in taken if argument in each)[argument] = {"type": "string", "enum": names}
+    for properties in (each for each in taken if argument in each):
+        properties[argument] = {"type": "string", "enum": names}
     return tools
 
 

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
 
-from benchmarks.load import Side, serving
+from benchmarks.answers.sides import Side
+from benchmarks.load import serving
 
 VALUES = "room: Den, Attic, Nursery"
 SENTENCES = ("switch on the attic lights", "set an alarm for weekdays", "quarter to seven am")
@@ -42,7 +43,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "playground.png")
     options = parser.parse_args()
     chromium = shutil.which("chromium") or sys.exit("chromium is not on the PATH")
-    with serving(Side(options.model), workers=1) as (port,), sync_playwright() as playwright:
+    with serving(Side([options.model]), workers=1) as (port,), sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update"]
         page = playwright.chromium.launch(executable_path=chromium, args=quiet).new_page(
             viewport={"width": WIDTH, "height": 2000}, device_scale_factor=SCALE, reduced_motion="reduce"

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import sempar
 
+TODAY = Path(sempar.__file__).parents[1]
+
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "RAYON")}
 
 
@@ -14,7 +16,7 @@ class Side(NamedTuple):
     """A command's arguments, and the folder `src` that it imports sempar from."""
 
     arguments: Sequence[Any]
-    source: Path = Path(sempar.__file__).parents[1]
+    source: Path = TODAY
 
     def make_environment(self, bytecode: str) -> dict[str, str]:
         """Compiled modules are kept in the folder `bytecode`, as an installed package has them."""
