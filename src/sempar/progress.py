@@ -44,13 +44,14 @@ def bars() -> Iterator[Show]:
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
     tasks: dict[str, TaskID] = {}
+    console, is_shown = Console(stderr=True), log.isEnabledFor(logging.INFO)
     with Progress(
         TextColumn("{task.description:<28}", markup=False),
         BarColumn(),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
-        console=Console(stderr=True),
-        disable=not log.isEnabledFor(logging.INFO),
+        console=console,
+        disable=not is_shown,
         redirect_stdout=False,
         refresh_per_second=2,
     ) as progress:
@@ -59,6 +60,11 @@ def bars() -> Iterator[Show]:
             if title not in tasks:
                 tasks[title] = progress.add_task(title, total=total)
             progress.update(tasks[title], completed=done)
+            # In a file, bars cannot be redrawn, so each is written as it ends and not when the last does.
+            if is_shown and done >= total and not console.is_terminal:
+                ended = [task for task in progress.tasks if task.id == tasks[title] and task.visible]
+                console.print(progress.make_tasks_table(ended), end="")
+                progress.update(tasks[title], visible=False)
 
         yield show
 

@@ -83,7 +83,8 @@ def _show_report(report: "Report", limit: int | None) -> None:
         ]
 
     for split in report.splits:
-        print(f"{split.name}: {split.examples:,} pairs" + ("" if split.faults else ", all valid"))
+        size = f"{split.examples:,} pair{'s' * (split.examples != 1)}"
+        print(f"{split.name}: {size}" + ("" if split.faults else ", all valid"))
         _show("utterances that cannot be read", split.unreadable)
         _show("do not parse", split.do_not_parse)
         _show("do not round-trip", split.do_not_round_trip)
@@ -91,7 +92,7 @@ def _show_report(report: "Report", limit: int | None) -> None:
         _show("return nothing", [example.origin for example in split.return_nothing], limit)
         _show("pairs that repeat", origins(split.duplicates), limit)
         _show("utterances with several programs", origins(split.contradictions), limit)
-        _show("have a literal that neither the utterance nor the database supplies", split.unsupplied, limit)
+        _show("have a literal that neither the utterance nor a database supplies", split.unsupplied, limit)
         _show("are valid, but have a form that no training pair teaches", split.untaught, limit)
         if split.name == "train":
             _show("parts of the schema that no pair shows", report.unshown)
