@@ -80,6 +80,11 @@ def test_an_unsound_line_loses_only_itself_and_is_counted(llm, caplog, line, rea
     assert "2 pairs are kept, and 1 dropped" in caplog.text and reason in caplog.text
 
 
+def test_null_for_an_argument_that_was_not_said_is_left_out(llm):
+    (pair,) = write(llm, lines(("add tea", call("add_item", item="tea", count=None))))
+    assert json.loads(pair.program) == call("add_item", item="tea")
+
+
 def test_a_request_with_two_programs_is_dropped_for_good(llm):
     pairs = write(llm, lines(SOUND, ("add milk", None), SOUND, ("hello", None)))
     assert [pair.utterance for pair in pairs] == ["hello"]

@@ -13,7 +13,7 @@ from sempar.languages.analysis import analyse
 from sempar.languages.json.cases import constants_of, types_of
 from sempar.languages.json.coverage import Part, offered, unshown
 from sempar.languages.json.schema import Schema
-from sempar.languages.json.turns import list_calls
+from sempar.languages.json.turns import calls_in, list_calls
 from sempar.records import CandidateList, Example, Message
 from sempar.text.stems import stems
 from sempar.writing.call_values import CallValues
@@ -217,12 +217,19 @@ class Calls(Subject):
         own = [x for x in people if not self.schema.tools or set(tools) & set(name_tools(x.program))]
         return pick_evenly(own, _EXAMPLES)
 
+    def _write_call(self, call: Any) -> str:
+        """An LLM may write null for an argument that is not said. If the schema forbids that, it goes."""
+        if not self.context.language.is_valid(json.dumps(call, ensure_ascii=False)):
+            for each in calls_in(call):
+                each["arguments"] = {key: x for key, x in each["arguments"].items() if x is not None}
+        return json.dumps(call, ensure_ascii=False)
+
     def _collect_turns(self, turns: Sequence[Any], sieve: Sieve) -> None:
         """A faulty turn takes the later ones with it, since their history would be wrong."""
         history: list[Message] = []
         for number, turn in enumerate(turns, 1):
             turn = turn if isinstance(turn, dict) and "call" in turn else {"call": None}
-            pair = self.make_pair(turn.get("user"), json.dumps(turn["call"], ensure_ascii=False), history)
+            pair = self.make_pair(turn.get("user"), self._write_call(turn["call"]), history)
             fault = (
                 MALFORMED
                 if not isinstance(reply := turn.get("assistant") or "", str)
