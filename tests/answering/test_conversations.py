@@ -345,16 +345,19 @@ def test_where_an_app_keeps_its_calls_only_those_so_far_are_put_back():
     assert replayed(Replayer(), [*after(TRIP), *turns("a", "b?")], []) == ["train", "b?"]
 
 
-def test_the_other_calls_wait_while_the_user_says_which_name_an_optional_argument_has():
-    tools = [*TOOLS, tool("play", song=TEXT, room=TEXT)]
-    context = Context(corpus_of(tools=tools).language)
-    calls = [call("play", song="Help", room="bedroom"), call("alarm", time="07:00")]
-    first = CandidateList.of(Request("play Help in the bedroom, and wake me at 7", values=ROOMS))
-    asked = review_list(context, replace(first, candidates=(Candidate(json.dumps(calls)),)))
-    assert asked.reason.endswith("Which room do you mean?")
+@pytest.mark.parametrize(("place", "ordinal"), [(0, "first"), (1, "second"), (2, "third"), (3, "4th")])
+def test_the_other_calls_wait_while_the_user_says_which_name_an_optional_argument_has(place, ordinal):
+    context = Context(corpus_of(tools=[*TOOLS, tool("play", song=TEXT, room=TEXT)]).language)
+    others = [call("play", song="Jump"), call("alarm", time="07:00"), call("play", song="Rain")]
+
+    def among(**room):
+        return [*others[:place], call("play", song="Help", **room), *others[place:]]
+
+    first = to_list("play Help in the bedroom, and more", values=ROOMS)
+    asked = review_list(context, replace(first, candidates=(Candidate(json.dumps(among(room="bedroom"))),)))
+    assert asked.reason.endswith(f"Which room do you mean, for the {ordinal} thing that you asked?")
 
     held = HeldCalls(context, to_list("the guest bedroom", history=asked.messages, values=ROOMS))
     assert last_call(held.narrowed.request.history) == call("play", song="Help")
-    answer = call("play", song="Help", room="Guest Bedroom")
-    released = held.release(replace(held.narrowed, candidates=(Candidate(json.dumps(answer)),)))
-    assert released[0].value == [answer, calls[1]]
+    answer = Candidate(json.dumps(call("play", song="Help", room="Guest Bedroom")))
+    assert held.release(replace(held.narrowed, candidates=(answer,)))[0].value == among(room="Guest Bedroom")

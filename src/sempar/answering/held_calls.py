@@ -13,7 +13,7 @@ from sempar.errors import ProgramError
 from sempar.languages.json.schema import Schema
 from sempar.languages.json.turns import Call, calls_in
 from sempar.languages.json.values import read
-from sempar.languages.review import word_choice
+from sempar.languages.review import word_place
 from sempar.records import Candidate, CandidateList
 
 
@@ -50,12 +50,6 @@ class HeldCalls:
 
 
 def _find_asked(schema: Schema, calls: list[Call], reply: str) -> int | None:
-    """The place of the call whose unclear name the reply asks about, or else of the first unfinished one."""
-    unclear = (
-        place
-        for place, call in enumerate(calls)
-        if call["name"] in schema.tools
-        for key in schema.properties(call["name"])
-        if key not in call["arguments"] and word_choice(key) in reply
-    )
-    return next(chain(unclear, (i for i, call in enumerate(calls) if schema.list_missing(call))), None)
+    """The place of the call that the reply says it asks about, or else of the first unfinished one."""
+    named = (place for place in range(len(calls)) if reply.endswith(word_place(place)))
+    return next(chain(named, (place for place, call in enumerate(calls) if schema.list_missing(call))), None)

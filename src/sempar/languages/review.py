@@ -1,6 +1,7 @@
 """Whether a program can be acted on: are its names on the request's lists, and has it all that it needs?"""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -20,6 +21,7 @@ from sempar.values.conversation import spell_out
 from sempar.values.lists import Offers, fold_argument
 
 _SHOWN = 3  # names that a reason offers
+_ORDINALS = ("first", "second", "third")
 _GONE = object()
 
 
@@ -55,7 +57,9 @@ def review(analysis: Analysis, program: str) -> Review:
             return names[0] if names else text
         if names:
             *some, last = [*(f'"{name}"' for name in names[:_SHOWN]), *["another"] * (len(names) > _SHOWN)]
-            doubts.append(f'"{text}" could be {", ".join(some)} or {last}. {word_choice(argument)}')
+            doubts.append(
+                f'"{text}" could be {", ".join(some)} or {last}. Which {spell_out(argument)} do you mean?'
+            )
         else:
             doubts.append(f'I do not know the {spell_out(argument)} "{text}".')
         return None
@@ -72,9 +76,10 @@ def review(analysis: Analysis, program: str) -> Review:
     return Review(program, doubts=tuple(doubts))
 
 
-def word_choice(argument: str) -> str:
-    """Asks which of several names an argument was meant to take."""
-    return f"Which {spell_out(argument)} do you mean?"
+def word_place(place: int) -> str:
+    """Ends a question about one of several calls, so that the user and the next turn both know which."""
+    ordinal = _ORDINALS[place] if place < len(_ORDINALS) else f"{place + 1}th"
+    return f", for the {ordinal} thing that you asked?"
 
 
 def _review_json(
@@ -86,7 +91,11 @@ def _review_json(
 ) -> Review:
     def resolved(value: Any, tool: str, key: str) -> Any:
         if is_call(value):
+            earlier = len(doubts)
             call = {**value, "arguments": resolved(value["arguments"], value["name"], "")}
+            places = [place for place, each in enumerate(calls_in(given)) if each is value]
+            if places and len(calls_in(given)) > 1:
+                doubts[earlier:] = [re.sub(r"\?$", word_place(places[0]), x) for x in doubts[earlier:]]
             return schema.fill_defaults(call) if schema and not doubts else call
         if isinstance(value, dict):
             return {

@@ -14,6 +14,7 @@ from sempar.rerank.associations import Associations, list_parts
 from sempar.rerank.features.mood import judge_command, weigh_commands
 from sempar.rerank.outline import outline_of
 from sempar.rerank.tuning import Kind
+from sempar.text.questions import find_question
 from sempar.training.plan import Split
 from sempar.values.substitution import substitute_words
 
@@ -113,17 +114,12 @@ def _spoil(held: Corpus, known: Corpus, rng: Random) -> Iterator[Example]:
 
 def _wonder(held: Corpus, known: Corpus, rng: Random) -> Iterator[Example]:
     """Questions about commands, which must not carry them out."""
-    if not held.language.converses:
+    if not (language := held.language).converses:
         return
     commands, wordings = weigh_commands(known.language, known.pairs), gather_wordings(held)["wonder"]
     for pair in held.pairs:
-        said = pair.utterance.rstrip(".?! ")
-        _, _, rest = said.partition(" ")
-        if (
-            rest
-            and not pair.request.history
-            and rng.random() < _WONDERED * judge_command(commands, pair.program)
-        ):
-            yield replace(
-                pair, utterance=rng.choice(wordings).format(value=said[0].lower() + said[1:], rest=rest)
-            )
+        said, chance = pair.utterance.rstrip(".?! "), _WONDERED * judge_command(commands, pair.program)
+        if (rest := said.partition(" ")[2]) and not pair.request.history and rng.random() < chance:
+            asked = rng.choice(wordings).format(value=said[0].lower() + said[1:], rest=rest)
+            if find_question(language.read(asked).words, language.reader.locale):
+                yield replace(pair, utterance=asked)

@@ -18,6 +18,7 @@ from sempar.rerank.feature import Columns, Feature
 from sempar.rerank.outline import outline_of
 from sempar.settings import Settings
 from sempar.text.questions import find_question
+from sempar.values.conversation import last_call
 
 _USUAL = 0.1  # the share of a tool's pairs that must be questions for it to be a tool that answers them
 _FEW = 5  # pairs of a tool, which show half as much as many do
@@ -44,6 +45,8 @@ class Mood(Feature):
 
     @classmethod
     def restore(cls, context: Context, options: Settings, stored: Stored) -> Self:
+        if not all(0 <= each <= 1 for each in stored.description["commands"].values()):
+            raise ValueError("its shares are not from 0 to 1")
         return cls(context, options, stored)
 
     def score_list(self, candidates: CandidateList) -> Columns:
@@ -77,13 +80,18 @@ def judge_command(commands: Mapping[str, float], program: str) -> float:
 
 
 def _asks(analysis: Analysis, program: str) -> bool:
-    """Words that the program copies ask nothing, since they are a value such as the song "Is This Love"."""
-    span = analysis.derive(_find_question)
-    return span is not None and not any(outline_of(analysis, program).roles[slice(*span)])
+    """Neither a value that the program copies asks anything, nor does "is 7 am ok?" when a time is wanted."""
+    if (span := analysis.derive(_find_question)) is None:
+        return False
+    before = last_call(analysis.request.history)
+    is_answer = before and analysis.missing and _list_tools(program)[:1] == [before["name"]]
+    return not is_answer and not any(outline_of(analysis, program).roles[slice(*span)])
 
 
 def _find_question(analysis: Analysis) -> tuple[int, int] | None:
-    return find_question(analysis.text.words, analysis.language.reader.locale)
+    """After a call, a mark alone shows nothing, since "and the hall?" goes on with the command."""
+    is_first = last_call(analysis.request.history) is None
+    return find_question(analysis.text.words, analysis.language.reader.locale, by_mark=is_first)
 
 
 def _list_tools(program: str) -> list[str]:
