@@ -233,6 +233,7 @@ COMMANDS: dict[str, Callable[[Trial], Figures]] = {
     "written-snips": partial(measure_written, task="apps-written-snips", test=_SNIPS),
     "written-errands": partial(measure_written, task="apps-written-errands", test=_ERRANDS),
     "llm-snips": partial(measure_written, task="llm-snips", test=_SNIPS),
+    "llm-weak": partial(measure_written, task="llm-weak", test=_SNIPS),
     "llm-errands": partial(measure_written, task="llm-errands", test=_ERRANDS),
     "llm-geo-sql": lambda trial: score_rows(trial.train("llm-geo-sql"), BENCHMARKS["geo-sql"].read().test),
     "cases": measure_cases,

@@ -93,6 +93,7 @@ TASKS: dict[str, Callable[[], Arguments]] = {
     "apps-written-snips": partial(_give_tools, APPS / "snips", "written.jsonl"),
     "apps-written-errands": partial(_give_tools, APPS / "errands", "written.jsonl"),
     "llm-snips": lambda: {"pairs": read(WRITTEN / "snips.jsonl"), "schema": APPS / "snips/tools.json"},
+    "llm-weak": lambda: {"pairs": read(WRITTEN / "weak-snips.jsonl"), "schema": APPS / "snips/tools.json"},
     "llm-errands": lambda: {"pairs": read(WRITTEN / "errands.jsonl"), "schema": APPS / "errands/tools.json"},
     "llm-geo-sql": lambda: {"pairs": read(WRITTEN / "geo-sql.jsonl"), "database": GEOGRAPHY},
     "gadgets": partial(_give_tools, CASES / "gadgets", "pairs.jsonl"),

@@ -98,6 +98,13 @@ def test_lines_are_found_in_whatever_surrounds_them():
     assert len(list(read_lines("{\n" * 100_000))) == MAX_LINES
 
 
+@pytest.mark.parametrize(
+    "form", ['"a": %d, "b": {"c": 2}}', '{"a": %d,\n"b": {"c": 2}', '"a": %d,\n"b": {"c": 2}']
+)
+def test_a_line_may_lack_its_outer_braces(form):
+    assert list(read_lines(f"{form % 0}\n\n{form % 1}")) == [{"a": n, "b": {"c": 2}} for n in (0, 1)]
+
+
 def test_a_reply_that_was_cut_off_keeps_its_whole_lines(llm):
     llm.says(completion([f'```json\n{lines(SOUND)}\n{{"user": "add'], "length"))
     assert [pair.utterance for pair in sempar.write(schema=TOOLS, rounds=1, **llm.named)] == ["add milk"]

@@ -1,6 +1,7 @@
 """Sends a round of prompts side by side, and reads each reply one line at a time."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import as_completed
 from itertools import islice
@@ -18,6 +19,9 @@ from sempar.generators.llm.truncation import tokens_if_cut
 from sempar.progress import log, progress_bar
 
 MAX_LINES = 500  # that are read of one reply
+
+_OPENING = re.compile(r'\{|^(?="\w+":)', re.MULTILINE)
+_KEY, _COMMA = re.compile(r'\s*+"([^"\\]*+)"\s*+:\s*+'), re.compile(r"\s*+,")
 
 
 class Correspondent:
@@ -77,10 +81,21 @@ def read_lines(reply: str) -> Iterator[Any]:
 
 
 def _read_objects(text: str) -> Iterator[Any]:
-    decoder, end = json.JSONDecoder(), 0
-    while (start := text.find("{", end)) >= 0:
+    end = 0
+    while start := _OPENING.search(text, end):
         try:
-            value, end = decoder.raw_decode(text, start)
+            value, end = _read_members(text, start.end())
         except (ValueError, RecursionError):
-            value, end = None, text.index("\n", start)
+            value, end = None, text.index("\n", start.end())
         yield value
+
+
+def _read_members(text: str, end: int) -> tuple[dict[str, Any], int]:
+    """Reads an object from its first key on. A weak LLM often leaves out the braces around a line."""
+    members = {}
+    while key := _KEY.match(text, end):
+        members[key[1]], end = json.JSONDecoder().raw_decode(text, key.end())
+        if not (comma := _COMMA.match(text, end)):
+            return members, end
+        end = comma.end()
+    raise ValueError("a key is missing")
