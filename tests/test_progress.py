@@ -15,5 +15,4 @@ def test_each_bar_is_written_once_and_as_soon_as_it_ends(capsys, caplog):
         show("first", 2, 2)
         (line,) = capsys.readouterr().err.splitlines()
         assert line.startswith("first") and "2/2" in line
-    (line,) = capsys.readouterr().err.splitlines()
-    assert line.startswith("second") and "1/3" in line
+    assert capsys.readouterr().err == ""

@@ -51,7 +51,7 @@ def bars() -> Iterator[Show]:
         MofNCompleteColumn(),
         TimeElapsedColumn(),
         console=console,
-        disable=not is_shown,
+        disable=not (is_shown and console.is_terminal),
         redirect_stdout=False,
         refresh_per_second=2,
     ) as progress:
