@@ -9,6 +9,7 @@ written-errands  the same for the errands
 llm-...          the same, on the pairs that `sempar write` got from a model, in benchmarks/written
 cases            requests that once failed, each with the right program or none
 new-kinds        requests for two tools that were taken out of the pairs, and for the others
+new-errands      the same for the errands, whose tools lie closer together
 new-shapes       questions on a database whose queries have shapes that no pair has
 """
 
@@ -206,8 +207,8 @@ def measure_cases(trial: Trial) -> Figures:
     return {**counts, **verdicts, "failures": failures}
 
 
-def measure_new_kinds(trial: Trial) -> Figures:
-    model, pairs = trial.train("snips-new-kinds"), trial.read(_SNIPS)
+def measure_new_kinds(trial: Trial, task: str, test: Path) -> Figures:
+    model, pairs = trial.train(task), keep_turns(trial.read(test), "openings")
     return {
         name: score(model, [pair for pair in pairs if is_untaught(pair) == wanted])
         for name, wanted in {"untaught": True, "taught": False}.items()
@@ -237,7 +238,8 @@ COMMANDS: dict[str, Callable[[Trial], Figures]] = {
     "llm-errands": partial(measure_written, task="llm-errands", test=_ERRANDS),
     "llm-geo-sql": lambda trial: score_rows(trial.train("llm-geo-sql"), BENCHMARKS["geo-sql"].read().test),
     "cases": measure_cases,
-    "new-kinds": measure_new_kinds,
+    "new-kinds": partial(measure_new_kinds, task="snips-new-kinds", test=_SNIPS),
+    "new-errands": partial(measure_new_kinds, task="errands-new-kinds", test=_ERRANDS),
     "new-shapes": measure_new_shapes,
 }
 

@@ -1,5 +1,6 @@
 """What the default recipe is trained on in each experiment with a few hundred pairs, and nothing else."""
 
+import json
 import random
 import re
 import sqlite3
@@ -19,7 +20,8 @@ APPS, FEWSHOT, CASES = data_folder() / "apps", data_folder() / "fewshot", data_f
 RUNS, SHOP = (Path(__file__).parents[1] / name for name in ("runs", "examples/shop"))
 WRITTEN = Path(__file__).with_name("written")
 GEOGRAPHY = BENCHMARKS["geo-sql"].folder / "geography.sqlite"
-UNTAUGHT = ("AddToPlaylist", "SearchScreeningEvent")
+# Two tools of Snips, and two of the errands.
+UNTAUGHT = ("AddToPlaylist", "SearchScreeningEvent", "BuyEventTickets", "ReserveRestaurant")
 
 _SQL_LITERAL = re.compile(r"""'[^']*'|"[^"]*"|\b\d[\d.]*""")
 
@@ -40,7 +42,8 @@ def mask_literals(query: str) -> str:
 
 
 def is_untaught(pair: Example) -> bool:
-    return any(tool in pair.program for tool in UNTAUGHT)
+    programs = [pair.program, *(call for message in pair.request.history for call in message.calls)]
+    return any(tool in program for tool in UNTAUGHT for program in programs)
 
 
 def split_by_shape() -> dict[str, list[Example]]:
@@ -72,6 +75,15 @@ def _give_openings() -> Arguments:
     return whole | {"pairs": keep_turns(whole["pairs"], "openings")}
 
 
+def _give_fewer_errands() -> Arguments:
+    whole = TASKS["apps-errands"]()
+    tools = json.loads(whole["schema"].read_text("utf-8"))
+    return {
+        "pairs": [pair for pair in whole["pairs"] if not is_untaught(pair)],
+        "schema": [tool for tool in tools if tool["function"]["name"] not in UNTAUGHT],
+    }
+
+
 def _give_shop() -> Arguments:
     if not (path := RUNS / "shop.sqlite").exists():
         RUNS.mkdir(exist_ok=True)
@@ -86,6 +98,7 @@ TASKS: dict[str, Callable[[], Arguments]] = {
         for name in ("weather", "reminder", "snips", "pizza", "calendar", "recipes")
     },
     "snips-new-kinds": lambda: {"pairs": [x for x in TASKS["snips"]()["pairs"] if not is_untaught(x)]},
+    "errands-new-kinds": _give_fewer_errands,
     "geo-sql-new-shapes": lambda: {"pairs": split_by_shape()["train"], "database": GEOGRAPHY},
     "apps-home": partial(_give_tools, APPS / "home", "train.jsonl"),
     "apps-errands": partial(_give_tools, APPS / "errands", "chats.train.jsonl"),
