@@ -12,7 +12,7 @@ from statistics import fmean
 
 import sempar
 from sempar.languages.json.schema import Schema
-from sempar.writing.calls import name_tools
+from sempar.languages.json.turns import name_tools
 
 SURE = 0.8
 

@@ -17,6 +17,7 @@ from sempar.generators.pointer import PointerParser
 from sempar.installation import require
 from sempar.languages import SchemaSource, configured
 from sempar.languages.json.schema import Schema
+from sempar.languages.json.turns import name_tools
 from sempar.nn.hardware import repeatable
 from sempar.nn.pretrained.encoder import PretrainedEncoder
 from sempar.nn.run import Run
@@ -29,7 +30,6 @@ from sempar.training.drills import make_drills
 from sempar.training.from_pairs import plan_for
 from sempar.training.plan import Setup, Split
 from sempar.training.steps import fit_feature
-from sempar.writing.calls import name_tools
 from sempar.writing.rehearsal import gather_pairs
 
 _UPDATES, _RATE, _MADE = 0.5, 0.5, 0.5  # as shares of the recipe's updates, learning rate and made pairs

@@ -13,7 +13,7 @@ from sempar.languages.analysis import analyse
 from sempar.languages.json.cases import constants_of, types_of
 from sempar.languages.json.coverage import Part, offered, unshown
 from sempar.languages.json.schema import Schema
-from sempar.languages.json.turns import calls_in, list_calls
+from sempar.languages.json.turns import calls_in, list_calls, name_tools
 from sempar.records import CandidateList, Example, Message
 from sempar.text.stems import stems
 from sempar.writing.call_values import CallValues
@@ -247,10 +247,6 @@ class Calls(Subject):
 
 def _form(call: Any, utterance: str = "...") -> dict[str, Any]:
     return {"user": utterance, "call": call}
-
-
-def name_tools(program: str | None) -> list[str]:
-    return [json.loads(call)["name"] for call in list_calls(program or "")]
 
 
 def _word_gaps(gaps: Sequence[Part]) -> str:

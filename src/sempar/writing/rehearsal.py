@@ -16,11 +16,11 @@ from sempar.errors import SemparError
 from sempar.files import write_atomically
 from sempar.generators.llm.search import Index
 from sempar.languages.json.schema import Schema
+from sempar.languages.json.turns import name_tools
 from sempar.progress import log
 from sempar.records import Example
 from sempar.storage.seen import hash_utterances
 from sempar.text.stems import stems
-from sempar.writing.calls import name_tools
 from sempar.writing.file import add_pairs, check_destination, name_written
 from sempar.writing.writer import Writer
 

@@ -17,13 +17,14 @@ from sempar.generators.llm.options import LlmOptions
 from sempar.installation import require
 from sempar.languages import SchemaSource, configured, get_language
 from sempar.languages.json.schema import Schema
+from sempar.languages.json.turns import name_tools
 from sempar.progress import log
 from sempar.recipes.recipe import load_recipe
 from sempar.records import Example
 from sempar.settings import explain
 from sempar.values.days import assign_days
 from sempar.values.reading import Reader
-from sempar.writing.calls import Calls, name_tools
+from sempar.writing.calls import Calls
 from sempar.writing.file import add_pairs, check_destination
 from sempar.writing.queries import Queries
 from sempar.writing.replies import Correspondent

@@ -40,6 +40,10 @@ def list_calls(program: str) -> tuple[str, ...]:
     return ()
 
 
+def name_tools(program: str | None) -> list[str]:
+    return [json.loads(call)["name"] for call in list_calls(program or "")]
+
+
 def as_change(call: Call, turn: Turn, taken: Collection[str]) -> Call:
     """`taken` are the arguments of the call's tool. A call whose values are all said starts afresh.
 

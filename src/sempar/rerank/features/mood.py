@@ -2,15 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from typing import Self
 
 from sempar.component import Context, TrainingData
-from sempar.errors import ProgramError
 from sempar.languages import Language
 from sempar.languages.analysis import Analysis, analyse
-from sempar.languages.json.turns import calls_in
-from sempar.languages.json.values import read
+from sempar.languages.json.turns import name_tools
 from sempar.nn.stored import Stored
 from sempar.records import CandidateList, Example
 from sempar.rerank.columns import tabulate
@@ -66,7 +63,7 @@ def weigh_commands(language: Language, pairs: Iterable[Example]) -> dict[str, fl
     """For each tool, how clearly the pairs show that it is called by commands alone, from 0 to 1."""
     calls, questions = Counter[str](), Counter[str]()
     for pair in pairs:
-        calls.update(tools := _list_tools(pair.program)[:1])
+        calls.update(tools := name_tools(pair.program)[:1])
         questions.update(tools if _asks(analyse(language, pair), pair.program) else ())
     return {
         tool: round(count / (count + _FEW) * max(1 - questions[tool] / (_USUAL * count), 0), 3)
@@ -76,7 +73,7 @@ def weigh_commands(language: Language, pairs: Iterable[Example]) -> dict[str, fl
 
 def judge_command(commands: Mapping[str, float], program: str) -> float:
     """How clearly the program's first call is a command. A later call may answer a later clause."""
-    return max((commands.get(tool, 0.0) for tool in _list_tools(program)[:1]), default=0.0)
+    return max((commands.get(tool, 0.0) for tool in name_tools(program)[:1]), default=0.0)
 
 
 def _asks(analysis: Analysis, program: str) -> bool:
@@ -84,7 +81,7 @@ def _asks(analysis: Analysis, program: str) -> bool:
     if (span := analysis.derive(_find_question)) is None:
         return False
     before = last_call(analysis.request.history)
-    is_answer = before and analysis.missing and _list_tools(program)[:1] == [before["name"]]
+    is_answer = before and analysis.missing and name_tools(program)[:1] == [before["name"]]
     return not is_answer and not any(outline_of(analysis, program).roles[slice(*span)])
 
 
@@ -92,9 +89,3 @@ def _find_question(analysis: Analysis) -> tuple[int, int] | None:
     """After a call, a mark alone shows nothing, since "and the hall?" goes on with the command."""
     is_first = last_call(analysis.request.history) is None
     return find_question(analysis.text.words, analysis.language.reader.locale, by_mark=is_first)
-
-
-def _list_tools(program: str) -> list[str]:
-    with suppress(ProgramError):
-        return [call["name"] for call in calls_in(read(program))]
-    return []
