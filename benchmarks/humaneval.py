@@ -14,7 +14,7 @@ from sempar.files import write_atomically
 from sempar.metrics.evaluation import summarise
 from sempar.nn.run import Run
 from sempar.recipes.recipe import load_recipe
-from sempar.rerank.reranker import Ranking
+from sempar.rerank.ranking import Ranking
 from sempar.rerank.tuning import Judged, splits
 from sempar.training.plan import Setup, Split
 from sempar.training.steps import judge, measure_lists

@@ -21,7 +21,7 @@ from sempar.answering.context import choose_metric, open_context
 from sempar.answering.results import group_answers
 from sempar.languages import get_language
 from sempar.metrics.evaluation import reliability
-from sempar.rerank.reranker import Ranking
+from sempar.rerank.ranking import Ranking
 
 MARKED, LARGE = 50, 70
 GOAL = 90  # percent right from the threshold up. Even the surest samples for Spider are hardly 95% right.

@@ -18,7 +18,8 @@ from sempar.languages import get_language
 from sempar.recipes.recipe import read_prior
 from sempar.rerank.confidence import Calibration, Term, gather_evidence
 from sempar.rerank.likelihood import Likelihood, maximum_likelihood
-from sempar.rerank.reranker import Ranking, merged
+from sempar.rerank.ranking import Ranking
+from sempar.rerank.reranker import measure, merged
 from sempar.rerank.table import Table, rows_of
 
 HUMANEVAL = Path("runs/humaneval")
@@ -77,11 +78,11 @@ class Samples:
         for mode, context in contexts.items():
             sandbox = open_sandbox(context.language, mode == "sandbox")
             model = Model.restore(describe_untuned(context, sandbox, every), context, {}, sandbox)
-            features[mode] = model.reranker.features.values()
+            features[mode] = model.reranker.features
         columns, keys, right, tags = [], [], [], []
         for listed, *own in (*_drill_spider(contexts["database"]), *_drill_humaneval()):
-            blind = replace(listed.without_answers(), request=replace(listed.request))
-            columns += merged([feature.score([blind]) for feature in features[own[0]]], 1)
+            fresh = replace(listed, request=replace(listed.request))
+            columns += merged(measure(features[own[0]], [fresh]), 1)
             keys.append(listed.programs)
             right += [each.extra["correct"] for each in listed]
             tags.append(own)

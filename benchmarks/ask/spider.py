@@ -11,7 +11,7 @@ from sempar.answering.context import open_context
 from sempar.benchmarks.datasets import data_folder
 from sempar.data.candidates import read_candidates
 from sempar.languages import get_language
-from sempar.rerank.reranker import Ranking
+from sempar.rerank.ranking import Ranking
 
 SYSTEMS = ("chatgpt", "dailsql")
 DATABASES = data_folder() / "spider" / "databases"

@@ -1,5 +1,4 @@
 import json
-import math
 from dataclasses import dataclass, replace
 from statistics import fmean
 from types import SimpleNamespace
@@ -22,7 +21,7 @@ class Known:
     known: dict
     beam: int
     scores: bool = True
-    parses, margin = True, math.inf
+    parses = True
 
     @property
     def options(self):

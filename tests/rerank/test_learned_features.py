@@ -69,4 +69,4 @@ def test_a_feature_never_sees_the_reference():
 
     candidates = (Candidate("p", extra={"label": "secret"}),)
     listed = CandidateList("u", candidates, reference="secret", extra={"answer": "secret"})
-    assert measure(Spy(CONTEXT, None), [listed]) == [{"seen": [1]}]
+    assert measure({"spy": Spy(CONTEXT, None)}, [listed]) == {"spy": [{"seen": [1]}]}

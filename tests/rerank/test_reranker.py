@@ -6,7 +6,8 @@ from sempar.component import Context
 from sempar.languages import get_language
 from sempar.records import Candidate, CandidateList
 from sempar.rerank.feature import Feature
-from sempar.rerank.reranker import Ranking, Reranker
+from sempar.rerank.ranking import Ranking
+from sempar.rerank.reranker import Reranker
 from sempar.settings import Settings
 
 CONTEXT = Context(get_language("brackets"))

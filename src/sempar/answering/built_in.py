@@ -15,7 +15,7 @@ from sempar.component import Context
 from sempar.generators.generator import GeneratorOptions
 from sempar.recipes.recipe import Recipe, read_prior
 from sempar.rerank.features import FEATURES
-from sempar.rerank.reranker import Ranking
+from sempar.rerank.ranking import Ranking
 from sempar.storage.folder import Metadata
 
 if TYPE_CHECKING:

@@ -60,7 +60,8 @@ class Model:
     ) -> None:
         self.metadata, self.context, self.pool, self.sandbox = metadata, context, pool, sandbox
         self.reranker = Reranker(context, features, metadata.ranking)
-        self.corrector = Corrector(context, pool)
+        # A correction is for a request that the parser got wrong, so it looks as far as the recipe allows.
+        self.corrector = Corrector(context, replace(pool, margin=metadata.recipe.search_margin))
         self.replayer = Replayer()
         self.location: Location | None = None
         self.mistakes: Sequence[CandidateList] = ()
@@ -74,7 +75,8 @@ class Model:
 
             context = context.with_encoder(PretrainedEncoder.restore(parts[ENCODER]))
         features = restore_features(context, metadata.recipe, parts, sandbox)
-        return cls(metadata, context, features, restore_pool(context, metadata.recipe, parts), sandbox)
+        pool = restore_pool(context, metadata.recipe, parts, metadata.ranking.search_margin)
+        return cls(metadata, context, features, pool, sandbox)
 
     @classmethod
     def make_untuned(cls, context: Context, sandbox: Sandbox | None) -> Self:

@@ -22,7 +22,7 @@ from sempar.answering.reasons import review_list, word_doubt
 from sempar.errors import SemparError
 from sempar.generators.generator import MAX_BEAM
 from sempar.generators.llm.reply import Reply
-from sempar.generators.pool import utterance_fault
+from sempar.generators.pool import keep_contenders, utterance_fault
 from sempar.generators.remembered import is_corrected
 from sempar.records import UNDECIDED, Candidate, CandidateList, Message, Request, Source, check_utterance
 from sempar.rerank.features.votes import SHARE
@@ -160,7 +160,11 @@ class Answerer:
         held, pool = [HeldCalls(self.model.context, listed) for listed in lists], self.model.pool
         lists = self._order(proposed := pool.propose([x.narrowed for x in held], at_least=self.k or 1))
         # The confidence was fitted on contenders alone, and must not depend on how many others are asked for.
-        if self.rerank and self.k and (contenders := [*map(pool.keep_contenders, proposed)]) != proposed:
+        if (
+            self.rerank
+            and self.k
+            and (contenders := [keep_contenders(x, pool.margin) for x in proposed]) != proposed
+        ):
             lists = [
                 replace(own, confidence=few.confidence) if own.programs[:1] == few.programs[:1] else own
                 for own, few in zip(lists, self._order(contenders), strict=True)

@@ -18,7 +18,8 @@ _BASELINE = ("score", "token_count")
 
 def ablate(setup: Setup, trained: Trained, examples: Sequence[Example]) -> Picks:
     """Each row tunes weights of its own, on the held-out lists that the model was tuned on."""
-    lists = restore_pool(setup.context, setup.recipe, trained.parts).propose(to_empty_lists(examples))
+    pool = restore_pool(setup.context, setup.recipe, trained.parts, trained.held_out.search_margin)
+    lists = pool.propose(to_empty_lists(examples))
     test = judge(setup, {0: measure_lists(Split("test", setup, ()), lists, trained.parts)}).judged
     picks = {"first": test.statistics[test.table.starts], "reranked": test.picked(trained.metadata.ranking)}
     for row, names in _subsets(trained.held_out.columns).items():

@@ -1,6 +1,5 @@
 """The interface of a generator."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar
@@ -30,14 +29,13 @@ class Generator(Component, ABC):
     Options: ClassVar[type[Settings]] = GeneratorOptions
     scores: ClassVar[bool] = False
     parses: ClassVar[bool] = True  # whether an utterance is all that it needs
-    margin: float = math.inf  # A candidate whose score is further than this below the best cannot win.
 
     @abstractmethod
     def propose(self, requests: Sequence[Request], k: int) -> Proposals:
         """About `k` candidates for each request, best first."""
 
-    def propose_contenders(self, requests: Sequence[Request], k: int) -> Proposals:
-        """As `propose`, but it may save time by leaving out those beyond its `margin`."""
+    def propose_contenders(self, requests: Sequence[Request], k: int, margin: float) -> Proposals:
+        """As `propose`, but it may save time by leaving out those that score `margin` below the best."""
         return self.propose(requests, k)
 
     def score(self, lists: Sequence[CandidateList]) -> list[list[float | None]]:

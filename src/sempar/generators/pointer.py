@@ -32,7 +32,6 @@ class PointerParser(Generator):
         super().__init__(context, options)
         self.language, self.transducer = context.language, transducer
         self.styles, self.known_words = transducer.aligner.styles, transducer.words.known
-        self.margin = options.margin or math.inf
 
     @classmethod
     def train(cls, context: Context, options: PointerParserOptions, data: TrainingData) -> Self:
@@ -91,10 +90,13 @@ class PointerParser(Generator):
         )
 
     def propose(self, requests: Sequence[Request], k: int) -> Proposals:
-        return self._search(requests, k, math.inf)
+        return self.propose_contenders(requests, k, math.inf)
 
-    def propose_contenders(self, requests: Sequence[Request], k: int) -> Proposals:
-        return self._search(requests, k, self.margin)
+    @gc_paused()
+    def propose_contenders(self, requests: Sequence[Request], k: int, margin: float) -> Proposals:
+        analyses = list(map(self.context.analyse, requests))
+        found = self.transducer.search(analyses, k, self.options.max_actions, margin)
+        return list(map(self._candidates, analyses, found))
 
     def score(self, lists: Sequence[CandidateList]) -> list[list[float | None]]:
         trees = list(map(self._trees, lists))
@@ -109,12 +111,6 @@ class PointerParser(Generator):
         analysis = self.context.analyse(utterance)
         tree = analysis.program(program).tree
         return self.transducer.attention(analysis, tree) if tree else None
-
-    @gc_paused()
-    def _search(self, requests: Sequence[Request], k: int, margin: float) -> Proposals:
-        analyses = list(map(self.context.analyse, requests))
-        found = self.transducer.search(analyses, k, self.options.max_actions, margin)
-        return list(map(self._candidates, analyses, found))
 
     def _score(self, scored: Scored) -> float:
         return scored.total(self.options.tag_weight)

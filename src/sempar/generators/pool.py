@@ -34,11 +34,13 @@ def utterance_fault(language: Language, request: Request | str) -> str | None:
 class Pool:
     """A candidate's score is the mean of its scorers' log-probabilities.
 
-    Where there are several scorers, the candidate's `features` also hold each one's.
+    Where there are several scorers, the candidate's `features` also hold each one's. With a `margin`, the
+    *contenders* are the proposals that score within that much of the best, and the others cannot win.
     """
 
     language: Language
     members: Mapping[str, Generator]
+    margin: float | None = None
 
     @property
     def parses(self) -> bool:
@@ -60,10 +62,11 @@ class Pool:
             listed.request.having(candidates=listed.without_answers().candidates)
             for listed in compress(lists, readable)
         ]
-        prunes, proposals = at_least == 1 and self._margin < math.inf, {}
+        margin, proposals = self.margin if at_least == 1 else None, {}
         for name, member in self.members.items():
-            propose = member.propose_contenders if prunes else member.propose
-            proposals[name] = iter(propose(requests, min(max(member.options.beam, at_least), at_most)))
+            k = min(max(member.options.beam, at_least), at_most)
+            found = member.propose_contenders(requests, k, margin) if margin else member.propose(requests, k)
+            proposals[name] = iter(found)
         merged = []
         for listed, kept in zip(lists, readable, strict=True):
             own = {name: next(each) for name, each in proposals.items() if kept}
@@ -72,12 +75,7 @@ class Pool:
             return merged
         scored = self._add_scores(merged, [any(c.score is None for c in listed) for listed in merged])
         ordered = [replace(listed, candidates=tuple(sorted(listed, key=_cost))) for listed in scored]
-        return list(map(self.keep_contenders, ordered)) if prunes else ordered
-
-    def keep_contenders(self, listed: CandidateList) -> CandidateList:
-        """Drops the proposals that score too far below the best to win."""
-        limit = min(map(_cost, listed), default=0) + self._margin
-        return replace(listed, candidates=tuple(each for each in listed if _cost(each) <= limit))
+        return [keep_contenders(listed, margin) for listed in ordered]
 
     def score(self, lists: Sequence[CandidateList]) -> list[CandidateList]:
         """Someone else's lists, in their order. One that came with scores keeps them."""
@@ -90,11 +88,6 @@ class Pool:
             new.with_scores([c.score for c in given]) if _has_scores(given) else new
             for given, new in zip(lists, self._add_scores(lists, wanted), strict=True)
         ]
-
-    @property
-    def _margin(self) -> float:
-        """Several generators' scores are averaged, so no one's margin holds for them."""
-        return next(iter(self.members.values())).margin if len(self.members) == 1 else math.inf
 
     def _is_readable(self, listed: CandidateList) -> bool:
         if fault := self.parses and utterance_fault(self.language, listed.request):
@@ -133,6 +126,13 @@ class Pool:
             return replace(listed, candidates=tuple(map(_with_scores, listed, scores)))
 
         return [scored(listed) if want else listed for listed, want in zip(lists, wanted, strict=True)]
+
+
+def keep_contenders(listed: CandidateList, margin: float | None) -> CandidateList:
+    """Drops the proposals that score more than the margin below the best."""
+    limit = min(map(_cost, listed), default=0) + (margin or math.inf)
+    kept = tuple(each for each in listed if _cost(each) <= limit)
+    return listed if len(kept) == len(listed) else replace(listed, candidates=kept)
 
 
 def _with_scores(candidate: Candidate, scores: Mapping[str, float | None]) -> Candidate:

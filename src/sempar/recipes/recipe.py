@@ -130,6 +130,12 @@ class Recipe(Settings):
         )
 
     @property
+    def search_margin(self) -> float | None:
+        """That of its one generator. Several generators' scores are averaged, so no margin holds for them."""
+        own = [getattr(options, "margin", None) for options in self.generators.values()]
+        return own[0] if len(own) == 1 else None
+
+    @property
     def running(self) -> list[str]:
         """The features that run Python."""
         return [name for name in self.features if issubclass(FEATURES[name], Running)]

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from sempar.rerank.columns import logistic
-from sempar.rerank.table import Table
+from sempar.rerank.table import Table, fill_blanks
 from sempar.settings import Settings
 
 _PENALTY, _OWN_PENALTY = 10.0, 30.0  # towards the prior, and for what only this model has
@@ -82,7 +82,7 @@ class Calibration(Settings):
         blank = np.full(len(evidence[" share"]), np.nan)
         values = np.array([blank, *(evidence.get(name, blank) for name in self.terms)]).T
         mean, deviation = np.array([(0, 1), *((term.mean, term.deviation) for term in self.terms.values())]).T
-        scores = np.nan_to_num(((_compress(values) if self.is_compressed else values) - mean) / deviation)
+        scores = fill_blanks(((_compress(values) if self.is_compressed else values) - mean) / deviation)
         scores[:, 0] = 1
         return scores if self.is_compressed else scores.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
 

@@ -16,11 +16,13 @@ class Feature(Component):
     A plain feature overrides `score_list`, and one that gains from batching overrides `score`. One that
     trains on `wrong` programs sets `contrasts`, and so waits for the generators. One that has no use
     for dev pairs unsets `validates`, and so trains on all the pairs. One that names `languages` is left out
-    for any other.
+    for any other. One that runs a network on each candidate, whatever the others are, sets `is_costly`, and
+    is then given only the candidates that can still win.
     """
 
     contrasts: ClassVar[bool] = False
     executes: ClassVar[bool] = False
+    is_costly: ClassVar[bool] = False
     languages: ClassVar[tuple[str, ...]] = ()
     validates: ClassVar[bool] = True
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
@@ -16,6 +17,17 @@ def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 def rows_of(sizes: np.ndarray, lists: np.ndarray) -> np.ndarray:
     """The rows of the chosen lists, in the order chosen."""
     return ranges((sizes.cumsum() - sizes)[lists], sizes[lists])
+
+
+def fill_blanks(values: np.ndarray) -> np.ndarray:
+    """With 0 for NaN. For a few values, this is many times as quick as `np.nan_to_num`."""
+    return np.where(np.isnan(values), 0, values)
+
+
+def _find_medians(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    lists = (values[end - size : end] for end, size in zip(accumulate(sizes), sizes, strict=True))
+    medians = np.array([np.sort(rows, 0)[len(rows) // 2] for rows in lists])
+    return medians.reshape(len(sizes), values.shape[1]).repeat(sizes, 0)
 
 
 @dataclass(frozen=True)
@@ -36,18 +48,17 @@ class Table:
         """From each list's feature columns and its programs' keys."""
         names = tuple(dict.fromkeys(name for listed in columns for name in listed))
         sizes = np.array([max(len(listed), 1) for listed in keys], dtype=int)
-        values, duplicates = np.full((sizes.sum(), len(names)), np.nan), np.arange(sizes.sum())
-        for start, listed, programs in zip(sizes.cumsum() - sizes, columns, keys, strict=True):
-            rows = slice(start, start + len(programs))
-            firsts: dict[str, int] = {}
-            duplicates[rows] = [firsts.setdefault(key, row) for row, key in enumerate(programs, start)]
-            for index, name in enumerate(names):
-                values[rows, index] = listed.get(name, np.nan)
-        owner = np.repeat(np.arange(len(sizes)), sizes)
-        middle, medians = (sizes.cumsum() - sizes + sizes // 2)[owner], np.empty_like(values)
-        for index, column in enumerate(values.T):
-            medians[:, index] = column[np.lexsort((column, owner))[middle]]
-        return cls(names, values, duplicates, sizes, medians)
+        rows, duplicates = list[Sequence[float]](), list[int]()
+        for listed, programs in zip(columns, keys, strict=True):
+            firsts, blank = dict[str, int](), [np.nan] * max(len(programs), 1)
+            duplicates += [firsts.setdefault(key, row) for row, key in enumerate(programs or [""], len(rows))]
+            own = [listed.get(name, blank) if programs else blank for name in names]
+            rows += zip(*own, strict=True) if names else [()] * len(blank)
+        values = np.array(rows, float).reshape(len(rows), len(names))
+        return cls(names, values, np.array(duplicates, int), sizes, _find_medians(values, sizes))
+
+    def with_values(self, values: np.ndarray) -> Self:
+        return replace(self, values=values, medians=_find_medians(values, self.sizes))
 
     @cached_property
     def starts(self) -> np.ndarray:

@@ -15,8 +15,9 @@ from sempar.progress import progress_bar
 from sempar.rerank.columns import numbered
 from sempar.rerank.confidence import Calibration, with_errors
 from sempar.rerank.likelihood import Likelihood, log_likelihood, maximum_likelihood
+from sempar.rerank.margins import fit_pruning
 from sempar.rerank.minimum_risk import Risk, minimum_risk
-from sempar.rerank.reranker import FATAL, Ranking
+from sempar.rerank.ranking import FATAL, Ranking
 from sempar.rerank.table import Table, rows_of
 from sempar.settings import Settings
 
@@ -28,6 +29,7 @@ class TuningOptions(Settings):
 
     `method` is minimum `risk`, or the `likelihood` of the right candidates. A metric with partial credit,
     such as BLEU, always takes the first.
+    With `prunes`, it also finds which candidates cannot win, so that an answer spends no time on them.
     Without `--pairs`, `tune` trains the learned features only on `cross_fit_from` lists or more.
     """
 
@@ -39,6 +41,7 @@ class TuningOptions(Settings):
     folds: int = Field(default=5, ge=2, le=100)
     restarts: int = Field(default=0, ge=0, le=100)
     cross_fit_from: int = Field(default=1000, ge=2)
+    prunes: bool = False
 
 
 def splits(groups: np.ndarray, count: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -100,7 +103,7 @@ class Judged:
 
     def picked(self, ranking: Ranking) -> np.ndarray:
         """(lists, statistics) of the candidates that the ranking puts first."""
-        return self.statistics[ranking.picks(self.table)]
+        return self.statistics[ranking.picks(ranking.prune(self.table))]
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,7 @@ class Tuner:
     options: TuningOptions
     seed: int = 0
     confidence_prior: Calibration | None = None
+    costly: tuple[str, ...] = ()  # features
 
     def weigh(self, data: Judged, penalty: float | None = None) -> Ranking:
         """Unless it is given, the penalty is chosen by cross-validation."""
@@ -131,8 +135,13 @@ class Tuner:
         return Ranking(weights=weights, clip_limits=limits, fatal=fatal)
 
     def calibrate(self, data: Judged, ranking: Ranking) -> Ranking:
-        table = data.table.clipped(ranking.clip_limits)
-        examples = with_errors(table, ranking.scores(data.table), data.right, data.counts)
+        """Fits what rests on the weights: which candidates are pruned, and the confidence."""
+        if self.options.prunes and self.costly:
+            ranking = ranking.model_copy(update={"pruning": fit_pruning(ranking, data.table, self.costly)})
+        table = ranking.prune(data.table)
+        examples = with_errors(
+            table.clipped(ranking.clip_limits), ranking.scores(table), data.right, data.counts
+        )
         return ranking.model_copy(update={"calibration": Calibration.fit(*examples, self.confidence_prior)})
 
     def predict(
@@ -151,8 +160,9 @@ class Tuner:
                 known, unseen = data.select(rest), data.select(held)
                 penalty = self._penalty(known.only(*_ANSWERABLE))
                 ranking = self.calibrate(known, self.weigh(known, penalty))
-                chosen[held] = rows_of(table.sizes, held)[ranking.picks(unseen.table)]
-                confidences[held] = ranking.confidences(unseen.table)
+                pruned = ranking.prune(unseen.table)
+                chosen[held] = rows_of(table.sizes, held)[ranking.picks(pruned)]
+                confidences[held] = ranking.confidences(pruned)
                 for feature, own in columns.items() if ordinary[held].any() else ():
                     others = known.with_names([name for name in table.names if name not in own])
                     ablated[feature] += unseen.only(Kind.ORDINARY).picked(self.weigh(others, penalty)).sum(0)

@@ -25,7 +25,7 @@ from sempar.languages import Language, restore_language
 from sempar.metrics.evaluation import Evaluation
 from sempar.nn.stored import Stored
 from sempar.recipes.recipe import Recipe
-from sempar.rerank.reranker import Ranking
+from sempar.rerank.ranking import Ranking
 from sempar.settings import Settings, explain
 from sempar.storage.disk_arrays import open_arrays
 from sempar.storage.migrations import FORMAT_VERSION, check_version, migrate

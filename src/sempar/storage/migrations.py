@@ -9,7 +9,7 @@ import numpy as np
 
 from sempar.errors import SemparError
 from sempar.nn.stored import Stored
-from sempar.rerank.reranker import FATAL
+from sempar.rerank.ranking import FATAL
 
 Manifest = dict[str, Any]
 Parts = dict[str, Stored]

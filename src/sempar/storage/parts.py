@@ -23,12 +23,15 @@ def name_part(generator: str) -> str:
     return generator if generator == PARSER else f"pool_{generator}"
 
 
-def restore_pool(context: Context, recipe: Recipe, parts: Mapping[str, Stored]) -> Pool:
+def restore_pool(
+    context: Context, recipe: Recipe, parts: Mapping[str, Stored], margin: float | None = None
+) -> Pool:
+    """A `margin` that was fitted takes the place of the recipe's."""
     members = {
         name: _restore(GENERATORS[options.kind], context, options, parts, name_part(name))
         for name, options in recipe.generators.items()
     }
-    return Pool(context.language, members)
+    return Pool(context.language, members, margin or recipe.search_margin)
 
 
 def restore_features(

@@ -26,7 +26,7 @@ from sempar.progress import log
 from sempar.recipes.recipe import load_recipe
 from sempar.records import CandidateList, Example
 from sempar.rerank.features import FEATURES
-from sempar.rerank.reranker import Ranking
+from sempar.rerank.ranking import Ranking
 from sempar.storage.seen import hash_utterances
 from sempar.training.pipeline import pipeline
 from sempar.training.plan import Plan, Setup, Split

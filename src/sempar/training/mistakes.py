@@ -18,8 +18,7 @@ def typical_mistakes(language: Language, trained: Trained) -> list[CandidateList
     Errors are of one kind if they lack the same tokens of the reference and add the same others.
     """
     kinds: dict[Hashable, list[CandidateList]] = {}
-    lists, judged, _ = trained.held_out
-    judged = judged.only(Kind.ORDINARY)
+    lists, judged = trained.held_out.lists, trained.held_out.judged.only(Kind.ORDINARY)
     rows = trained.metadata.ranking.picks(judged.table)
     for whole, place, right in zip(lists, rows - judged.table.starts, judged.right[rows], strict=False):
         if right:

@@ -16,8 +16,10 @@ from sempar.training.steps import (
     cross_validate,
     fit_feature,
     fit_generator,
+    fit_margin,
     judge,
     measure_lists,
+    narrow_lists,
     tune,
 )
 
@@ -41,13 +43,24 @@ def learners(split: Split) -> Learners:
 
 
 def gather_held_out(plan: Plan, parts: Sequence[Learners] = ()) -> Job[HeldOut]:
-    """A split's lists are made and measured by generators and features that never saw them."""
-    measured = {}
-    for number, (split, own) in enumerate(zip(plan.splits, parts or map(learners, plan.splits), strict=True)):
-        if split.held_out:
-            lists = Job(collect_lists, split, own.generators, own.drills)
-            measured[number] = Job(measure_lists, split, lists, own.features, own.drills)
-    return Job(judge, plan.setup, measured)
+    """A split's lists are made and measured by generators and features that never saw them.
+
+    If they show how far the search must look, they are narrowed to that and measured again, since some
+    features and the confidence depend on a candidate's rivals.
+    """
+    splits = zip(plan.splits, parts or map(learners, plan.splits), strict=True)
+    held = [(x, own, Job(collect_lists, x, own.generators, own.drills)) for x, own in splits if x.held_out]
+
+    def measure_within(margin: Job | None) -> Job[HeldOut]:
+        measured = (
+            Job(measure_lists, split, Job(narrow_lists, lists, margin), own.features, own.drills)
+            for split, own, lists in held
+        )
+        return Job(judge, plan.setup, dict(enumerate(measured)), margin)
+
+    whole, recipe = measure_within(None), plan.setup.recipe
+    fits_margin = recipe.tuning.prunes and recipe.search_margin and "score" in recipe.features
+    return measure_within(Job(fit_margin, plan.setup, whole)) if fits_margin else whole
 
 
 def pipeline(plan: Plan, parts: Sequence[Learners] = ()) -> Job[Trained]:

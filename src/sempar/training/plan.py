@@ -20,7 +20,7 @@ from sempar.records import CandidateList, Example
 from sempar.rerank.confidence import read_prior
 from sempar.rerank.feature import Feature
 from sempar.rerank.features import FEATURES
-from sempar.rerank.reranker import Ranking
+from sempar.rerank.ranking import Ranking
 from sempar.rerank.tuning import Tuner
 from sempar.storage.folder import Metadata
 
@@ -75,7 +75,8 @@ class Setup:
     def tuner(self) -> Tuner:
         prior = read_prior() if "account" in self.recipe.features and self.recipe.holdout.drills else None
         prior = read_built_in().calibration if "votes" in self.recipe.features else prior
-        return Tuner(self.metric, self.recipe.tuning, self.run.seed, prior)
+        costly = tuple(name for name in self.recipe.features if FEATURES[name].is_costly)
+        return Tuner(self.metric, self.recipe.tuning, self.run.seed, prior, costly)
 
 
 @dataclass(frozen=True, eq=False)

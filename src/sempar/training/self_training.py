@@ -15,7 +15,7 @@ from sempar.storage.parts import restore_features
 from sempar.training.jobs import Job
 from sempar.training.pipeline import learners, pipeline
 from sempar.training.plan import Plan, Split
-from sempar.training.steps import Parts, Trained, collect_lists
+from sempar.training.steps import Parts, Trained, collect_lists, narrow_lists
 from sempar.training.workers import run_all
 
 MAX_UNLABELLED = 100_000
@@ -80,9 +80,10 @@ def picks_of(
     reranker = Reranker(
         context, restore_features(context, recipe, {**trained.parts, **features}), trained.metadata.ranking
     )
+    lists = narrow_lists(collect_lists(asked, generators), trained.metadata.ranking.search_margin)
     return [
         Pick(listed.utterance, listed[0].program if listed else "", listed.confidence or 0)
-        for chunk in split_into_chunks(collect_lists(asked, generators))
+        for chunk in split_into_chunks(lists)
         for listed in reranker.rerank(chunk)
     ]
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from sempar.component import Component, Context, TrainingData
 from sempar.data.splits import groups_of
 from sempar.errors import SemparError
 from sempar.generators import GENERATORS
-from sempar.generators.pool import Pool
+from sempar.generators.pool import Pool, keep_contenders
 from sempar.languages.review import review
 from sempar.metrics.evaluation import Evaluation
 from sempar.nn.hardware import repeatable
@@ -25,7 +26,9 @@ from sempar.rerank.columns import numbered
 from sempar.rerank.familiarity import Familiarity, Wording
 from sempar.rerank.feature import Columns
 from sempar.rerank.features import FEATURES
-from sempar.rerank.reranker import Ranking, measure, merged, table_of
+from sempar.rerank.margins import fit_search_margin
+from sempar.rerank.ranking import Ranking
+from sempar.rerank.reranker import measure, merged, table_of
 from sempar.rerank.tuning import Judged, Kind
 from sempar.storage.folder import Metadata
 from sempar.storage.parts import name_part, restore_features, restore_pool
@@ -51,11 +54,15 @@ class Measured(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """All the splits' lists, the ordinary ones first. `columns` names each feature's, if it gave any."""
+    """All the splits' lists, the ordinary ones first. `columns` names each feature's, if it gave any.
+
+    With a `search_margin`, the lists were narrowed to it.
+    """
 
     lists: list[CandidateList]
     judged: Judged
     columns: dict[str, list[str]]
+    search_margin: float | None = None
 
 
 class Trained(NamedTuple):
@@ -111,8 +118,8 @@ def measure_lists(
     columns: dict[str, list[Columns]] = {name: [] for name in features}
     with progress_bar(split.run.stage("features").name, len(lists)) as advance:
         for chunk in split_into_chunks(lists):
-            for name, feature in features.items():
-                columns[name] += measure(feature, chunk)
+            for name, own in measure(features, chunk).items():
+                columns[name] += own
             advance(len(chunk))
     reviewed = [_review(context, listed) for listed in lists]
     statistics = [metric.statistics(listed) for listed in reviewed]
@@ -121,7 +128,7 @@ def measure_lists(
     return Measured(lists, columns, statistics, right, kinds + [kind for kind, _ in drills.lists])
 
 
-def judge(setup: Setup, splits: Mapping[int, Measured]) -> HeldOut:
+def judge(setup: Setup, splits: Mapping[int, Measured], search_margin: float | None = None) -> HeldOut:
     """Puts the splits' lists in one table.
 
     A spoilt request has no known right program. It is kept only if the parser still gives the old one.
@@ -133,7 +140,7 @@ def judge(setup: Setup, splits: Mapping[int, Measured]) -> HeldOut:
         for kind, listed, row, statistics, right in zip(
             part.kinds,
             part.lists,
-            merged(list(part.columns.values()), len(part.lists)),
+            merged(part.columns, len(part.lists)),
             part.statistics,
             part.right,
             strict=True,
@@ -155,16 +162,25 @@ def judge(setup: Setup, splits: Mapping[int, Measured]) -> HeldOut:
         name: sorted({key for part in parts for each in part.columns[name] for key in each})
         for name in setup.recipe.features
     }
-    return HeldOut(lists, judged, {name: own for name, own in columns.items() if own})
+    return HeldOut(lists, judged, {name: own for name, own in columns.items() if own}, search_margin)
+
+
+def fit_margin(setup: Setup, held_out: HeldOut) -> float:
+    """How far the search must look. The recipe's margin, at which the lists were made, is the most."""
+    data, ranking = held_out.judged, tune(setup, held_out)
+    return min(
+        fit_search_margin(ranking, data.table, data.right, data.counts), setup.recipe.search_margin or inf
+    )
+
+
+def narrow_lists(lists: Sequence[CandidateList], margin: float | None) -> list[CandidateList]:
+    return [keep_contenders(listed, margin) for listed in lists]
 
 
 def tune(setup: Setup, held_out: HeldOut) -> Ranking:
-    groups = len(np.unique(held_out.judged.groups))
-    if groups < 2:
+    if len(np.unique(held_out.judged.groups)) < 2:
         raise SemparError("tuning needs references or labels for at least two different utterances")
-    if groups < _FEW_GROUPS:
-        log.warning("with only %d databases or utterances held out, the intervals are too narrow", groups)
-    return setup.tuner.weigh(held_out.judged)
+    return setup.tuner.weigh(held_out.judged).model_copy(update={"search_margin": held_out.search_margin})
 
 
 def calibrate(setup: Setup, held_out: HeldOut, ranking: Ranking, pairs: Sequence[Example]) -> Ranking:
@@ -179,6 +195,8 @@ def calibrate(setup: Setup, held_out: HeldOut, ranking: Ranking, pairs: Sequence
 
 
 def cross_validate(setup: Setup, held_out: HeldOut) -> Evaluation:
+    if (groups := len(np.unique(held_out.judged.groups))) < _FEW_GROUPS:
+        log.warning("with only %d databases or utterances held out, the intervals are too narrow", groups)
     return setup.tuner.cross_validate(held_out.judged, held_out.columns)
 
 

@@ -48,7 +48,7 @@ Group = list[Encoded]
 
 class CrossEncoder(Feature):
     Options = CrossEncoderOptions
-    learns = contrasts = True
+    learns = contrasts = is_costly = True
 
     def __init__(self, context: Context, options: CrossEncoderOptions, model: Pretrained) -> None:
         super().__init__(context, options)

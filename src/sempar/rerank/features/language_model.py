@@ -17,6 +17,7 @@ class LanguageModel(Feature):
     """The utterance is a comment: before the code for one column, and after it for the other."""
 
     Options = PretrainedOptions
+    is_costly = True
 
     def __init__(self, context: Context, options: PretrainedOptions) -> None:
         super().__init__(context, options)

@@ -22,7 +22,7 @@ _SLOTS = 32
 
 class Matching(Feature):
     Options = MatchingOptions
-    learns = contrasts = True
+    learns = contrasts = is_costly = True
 
     def __init__(self, context: Context, options: MatchingOptions, words: Sequence[str]) -> None:
         super().__init__(context, options)

@@ -15,7 +15,7 @@ from sempar.rerank.feature import Columns, Feature
 
 class PretrainedReconstruction(Feature):
     Options = FineTuning
-    learns = True
+    learns = is_costly = True
 
     def __init__(self, context: Context, options: FineTuning, writer: Writer) -> None:
         super().__init__(context, options)

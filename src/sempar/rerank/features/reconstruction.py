@@ -20,7 +20,7 @@ class Reconstruction(Feature):
     """The sequence parser's network with its sides swapped, at the epoch of lowest dev perplexity."""
 
     Options = NetworkOptions
-    learns = True
+    learns = is_costly = True
     transducer: Transducer
 
     @classmethod
