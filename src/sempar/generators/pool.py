@@ -24,6 +24,8 @@ def utterance_fault(language: Language, request: Request | str) -> str | None:
     utterance = analysis.request.utterance
     if len(utterance) > MAX_UTTERANCE_CHARACTERS:
         return f"the utterance has {len(utterance):,} characters; the limit is {MAX_UTTERANCE_CHARACTERS:,}"
+    if len(utterance) <= MAX_UTTERANCE_WORDS and any(map(str.isalnum, utterance)):
+        return None  # It need not be read to know that.
     words = len(analysis.text.words) if utterance.strip() else 0
     if words > MAX_UTTERANCE_WORDS:
         return f"the utterance has {words:,} words; the limit is {MAX_UTTERANCE_WORDS:,}"

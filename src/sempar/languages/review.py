@@ -14,8 +14,8 @@ from sempar.languages.base import Language
 from sempar.languages.json import Json
 from sempar.languages.json.coverage import offered
 from sempar.languages.json.schema import Schema
-from sempar.languages.json.turns import calls_in, is_call
-from sempar.languages.json.values import read
+from sempar.languages.json.turns import calls_in
+from sempar.languages.json.values import is_call, read
 from sempar.languages.learned import Learned
 from sempar.values.conversation import spell_out
 from sempar.values.lists import Offers, fold_argument

@@ -67,7 +67,7 @@ def logsumexp(scores: np.ndarray) -> np.ndarray:
 
 def normalized(vectors: np.ndarray) -> np.ndarray:
     """Of unit length, or zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return vectors / np.maximum(np.sqrt(np.square(vectors).sum(-1, keepdims=True)), 1e-12)
 
 
 def log_sigmoid(logits: np.ndarray) -> np.ndarray:

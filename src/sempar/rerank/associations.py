@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from sempar.languages.analysis import Analysis
+from sempar.nn.layers import product
 from sempar.nn.stored import Stored
+from sempar.nn.vector_cache import VectorCache
 from sempar.nn.weights import Weights
 from sempar.rerank.negations import mark_negations
-from sempar.rerank.outline import outline_of
+from sempar.rerank.outline import list_parts, outline_of
 from sempar.text.languages import load_words
 from sempar.text.stems import stems
 from sempar.values.conversation import spell_out
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 _MAX_WORDS, _MAX_PARTS = 3000, 500
 _NEIGHBOURS = 4
+_REMEMBERED_BYTES = 2**19
 _REACH, _DOUBT = 0.12, 0.04  # how fast a neighbour's say falls with its distance, and the say of "no idea"
 
 
@@ -30,12 +33,6 @@ class Meaning(NamedTuple):
     novelty: np.ndarray  # (words,) 1 for a weighty word that is unlike any that the pairs leave uncopied
     copied: np.ndarray  # (words,) the share of such words that the pairs copy
     naming: np.ndarray  # (words, parts) how much the word is like the part's own name
-
-
-def list_parts(analysis: Analysis, program: str) -> list[str]:
-    """The program's symbols, and the fields that it copies into."""
-    outline = outline_of(analysis, program)
-    return list(dict.fromkeys([*outline.symbols, *filter(None, outline.roles)]))
 
 
 class Associations:
@@ -51,6 +48,7 @@ class Associations:
         size, count, width = len(self.words), len(self.parts), encoder.size if encoder else 0
         self._calls_for, self._copied = weights.take("calls_for", size, count), weights.take("copied", size)
         self._vectors, self._names = weights.take("vectors", size, width), weights.take("names", count, width)
+        self._meanings = VectorCache(_REMEMBERED_BYTES)
         self.usual = weights.take("usual", count)
         """For each part, how strongly some word calls for it in the pairs that have it."""
 
@@ -91,21 +89,34 @@ class Associations:
         )
 
     def interpret(self, analysis: Analysis) -> Meaning:
-        words = mark_negations(analysis.text)
+        """A word means the same in every request, so the latest are remembered."""
+        words, count = analysis.derive(list_words), len(self.parts)
+        found = self._meanings.find(words)
+        if new := [word for word in dict.fromkeys(words) if word not in found]:
+            for word, row in zip(new, np.column_stack(self._interpret_words(new)), strict=True):
+                self._meanings.keep(word, found.setdefault(word, row.copy()))
+        table = np.array([found[word] for word in words]).reshape(len(words), 2 * count + 2)
+        return Meaning(table[:, :count], table[:, count], table[:, count + 1], table[:, count + 2 :])
+
+    def _interpret_words(self, words: Sequence[str]) -> Meaning:
         vectors = _embed(self._encoder, [word if word[0].isalnum() else "" for word in words])
-        likeness = vectors @ self._vectors.T
+        likeness = product(vectors, self._vectors)
         for row, word in zip(likeness, words, strict=True):
             if (index := self.words.get(word, self._by_stem.get("".join(stems(word))))) is not None:
                 row[index] = 1
         near = np.argpartition(-likeness, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
-        say = np.exp((np.take_along_axis(likeness, near, 1) - 1) / _REACH)
+        say = np.exp((likeness[np.arange(len(words))[:, None], near] - 1) / _REACH)
         say /= say.sum(1, keepdims=True) + _DOUBT
         is_weighty = np.array([word == "not" or (word.isalpha() and bool(stems(word))) for word in words])
         novelty = (1 - (likeness * (self._copied < 0.9)).max(1)) * is_weighty
-        # Only "not" itself is like "not".
-        novelty[[word == "not" and word not in self.words for word in words]] = 1
-        calls_for = np.einsum("wn,wnp->wp", say, self._calls_for[near])
+        if "not" in words and "not" not in self.words:  # Only "not" itself is like "not".
+            novelty[words.index("not")] = 1
+        calls_for = (say[:, None] @ self._calls_for[near])[:, 0]
         return Meaning(calls_for, novelty, (say * self._copied[near]).sum(1), vectors @ self._names.T)
+
+
+def list_words(analysis: Analysis) -> list[str]:
+    return mark_negations(analysis.text)
 
 
 def _tabulate(rows: Sequence[Sequence[str]], columns: Sequence[str]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """A program as what the small learned features count: its symbols, and the role that it gives each word."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import starmap
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from sempar.languages import Language, Utterance
 from sempar.languages.analysis import Analysis, analyse
 from sempar.nn.run import digest
 from sempar.records import Example
+from sempar.text.stems import stems
 from sempar.values.mentions import squeezed
 
 UNUSED = ""
@@ -39,12 +41,28 @@ def words_of(utterance: Utterance) -> list[str]:
     ]
 
 
+def stem_words(utterance: Utterance) -> list[str]:
+    """As `words_of`, without their endings."""
+    return list(map(_stem, words_of(utterance)))
+
+
+@lru_cache(2048)
+def _stem(word: str) -> str:
+    return "".join(stems(word)) or word
+
+
 def outline_of(analysis: Analysis, program: str, as_typed: bool = False) -> Outline:
     """A program that has no tree counts as a list of tokens.
 
     With `as_typed`, which older models learned by, a value is no copy if it is respelt or converted.
     """
     return analysis.derive(_outline, program, as_typed)
+
+
+def list_parts(analysis: Analysis, program: str, as_typed: bool = False) -> list[str]:
+    """The program's symbols, and the fields that it copies into."""
+    outline = outline_of(analysis, program, as_typed)
+    return list(dict.fromkeys([*outline.symbols, *filter(None, outline.roles)]))
 
 
 def outline_pairs(

@@ -17,8 +17,16 @@ from sempar.languages.json.inference import Seen, infer_schema
 from sempar.languages.json.made_up import made_up
 from sempar.languages.json.schema import Schema
 from sempar.languages.json.shapes import Shape, Shapes, unordered_fields
-from sempar.languages.json.turns import Turn, as_change, as_whole, calls_in, is_call
-from sempar.languages.json.values import Style, key_of, learn_style, lone_call, read, without_needless_points
+from sempar.languages.json.turns import Turn, as_change, as_whole, calls_in
+from sempar.languages.json.values import (
+    Style,
+    is_call,
+    key_of,
+    learn_style,
+    lone_call,
+    read,
+    without_needless_points,
+)
 from sempar.languages.learned import NUMBER, WHOLE, Learned
 from sempar.records import Example
 from sempar.values.names import Entry

@@ -17,7 +17,7 @@ from sempar.languages.json.compiling import compile_schema
 from sempar.languages.json.hints import find_layout
 from sempar.languages.json.keywords import ignored_keywords, modernised
 from sempar.languages.json.tools import Tool, plain_schema, tools_in
-from sempar.languages.json.turns import is_call
+from sempar.languages.json.values import is_call
 from sempar.progress import log
 from sempar.values.conversation import spell_out
 from sempar.values.lists import NameList, index_names

@@ -14,19 +14,12 @@ from contextlib import suppress
 from typing import Any
 
 from sempar.errors import ProgramError
-from sempar.languages.json.values import key_of, read
+from sempar.languages.json.values import is_call, key_of, read
 from sempar.values.conversation import Turn
 
 AS_BEFORE, WITHOUT = "as before", "without "
 
 Call = dict[str, Any]
-
-
-def is_call(value: Any) -> bool:
-    match value:
-        case {"name": str(), "arguments": dict()}:
-            return len(value) == 2
-    return False
 
 
 def calls_in(value: Any) -> list[Call]:
@@ -41,7 +34,9 @@ def list_calls(program: str) -> tuple[str, ...]:
 
 
 def name_tools(program: str | None) -> list[str]:
-    return [json.loads(call)["name"] for call in list_calls(program or "")]
+    with suppress(ProgramError):
+        return [call["name"] for call in calls_in(read(program or ""))]
+    return []
 
 
 def as_change(call: Call, turn: Turn, taken: Collection[str]) -> Call:

@@ -3,8 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from sempar.errors import ProgramError
@@ -19,7 +20,7 @@ def read(program: str) -> Any:
     """Stricter than Python's reader: NaN is no number, and an object has each key once."""
     check_length(program)
     try:
-        value = json.loads(program, object_pairs_hook=object_of, parse_constant=_float, parse_float=_float)
+        value = _decode(program)
     except json.JSONDecodeError as error:
         cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
         raise ProgramError(f"{cause} at character {error.pos + 1}") from None
@@ -27,6 +28,8 @@ def read(program: str) -> Any:
         raise ProgramError(f"it nests more than {MAX_NESTING} deep") from None
     except ValueError:
         raise ProgramError("a number is too long") from None
+    if program.count("[") + program.count("{") <= MAX_NESTING:
+        return value
     level = [value]
     for _ in range(MAX_NESTING + 1):
         held = (
@@ -54,6 +57,9 @@ def _float(text: str) -> float:
     return number
 
 
+_decode = json.JSONDecoder(object_pairs_hook=object_of, parse_constant=_float, parse_float=_float).decode
+
+
 def key_of(value: Any) -> str:
     """Keys have no order, and 1.0 is 1, which is neither true nor "1"."""
     return _write_sorted(without_needless_points(value))
@@ -67,12 +73,15 @@ def without_needless_points(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def is_call(value: Any) -> bool:
+    is_pair = isinstance(value, dict) and len(value) == 2
+    return is_pair and isinstance(value.get("name"), str) and isinstance(value.get("arguments"), dict)
+
+
 def lone_call(value: Any) -> dict[str, Any] | None:
     """The call, if the value is one call of a tool, bare or in a list."""
-    match value[0] if isinstance(value, list) and len(value) == 1 else value:
-        case {"name": str(), "arguments": dict(), **rest} as call if not rest:
-            return dict(call)
-    return None
+    call = value[0] if isinstance(value, list) and len(value) == 1 else value
+    return call if is_call(call) else None
 
 
 @dataclass(frozen=True)
@@ -90,9 +99,13 @@ class Style:
         return [call] if self.lists_one_call else call
 
     def write(self, value: Any) -> str:
-        value = self.respell(value)
-        text = json.dumps(value, ensure_ascii=False, separators=(self.comma, self.colon), indent=self.indent)
+        text = _make_writer(self.comma, self.colon, self.indent)(self.respell(value))
         return _SURROGATE.sub(lambda half: f"\\u{ord(half[0]):x}", text)  # UTF-8 has no way to write one
+
+
+@lru_cache
+def _make_writer(comma: str, colon: str, indent: int | None) -> Callable[[Any], str]:
+    return json.JSONEncoder(ensure_ascii=False, separators=(comma, colon), indent=indent).encode
 
 
 def learn_style(programs: Sequence[str], may_respell: bool) -> Style:

@@ -6,6 +6,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from itertools import accumulate
 
 import sqlglot
@@ -77,6 +78,7 @@ def _check_shape(words: list[str], dialect: str) -> None:
         raise ProgramError(f"it is nested more than {MAX_NESTING} deep")
 
 
+@lru_cache(maxsize=256)  # The features read a query again.
 def _check_syntax(program: str) -> None:
     """sqlglot forgives much, such as `SELECT a, FROM`. SQLite's parser does not, and here may run nothing."""
     with closing(sqlite3.connect(":memory:")) as connection:

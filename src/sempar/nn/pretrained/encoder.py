@@ -1,17 +1,14 @@
 """A pretrained encoder with its tokenizer. Like any pretrained model here, it is read as data."""
 
 import json
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby, islice
 from pathlib import Path
-from threading import Lock
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import safetensors
-from cachetools import LRUCache
 
 from sempar.nn.layers import normalized
 from sempar.nn.pretrained.bert import Bert, Shape, convert_weights, quantise
@@ -20,6 +17,7 @@ from sempar.nn.pretrained.hub import CONFIG, TOKENIZER, model_file, weight_files
 from sempar.nn.pretrained.tokenizer import Tokenizer
 from sempar.nn.run import digest
 from sempar.nn.stored import Stored
+from sempar.nn.vector_cache import VectorCache
 from sempar.nn.weights import Weights
 
 _MAX_WORDS = 25_000
@@ -40,21 +38,6 @@ class Encoded(NamedTuple):
     pieces: Sequence[int]
     states: Sequence[np.ndarray]
     sentence: np.ndarray
-
-
-class VectorCache:
-    """Keeps the latest arrays up to a number of bytes, for any number of threads."""
-
-    def __init__(self, size: int) -> None:
-        self._arrays, self._lock = LRUCache[Hashable, np.ndarray](size, lambda array: array.nbytes), Lock()
-
-    def find(self, keys: Iterable[Hashable]) -> dict[Any, np.ndarray]:
-        with self._lock:
-            return {key: self._arrays[key] for key in keys if key in self._arrays}
-
-    def keep(self, key: Hashable, array: np.ndarray) -> None:
-        with self._lock, suppress(ValueError):  # It is larger than the whole cache.
-            self._arrays[key] = array
 
 
 class PretrainedEncoder:

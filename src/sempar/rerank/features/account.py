@@ -4,7 +4,7 @@ This is reconstruction and matching for a few hundred pairs. Its columns mean th
 weights can be learned across tasks.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple, Self
@@ -16,11 +16,10 @@ from sempar.languages.analysis import Analysis
 from sempar.nn.stored import Stored
 from sempar.nn.weights import Weights
 from sempar.records import CandidateList
-from sempar.rerank.associations import Associations, Meaning, list_parts
+from sempar.rerank.associations import Associations, Meaning, list_words
 from sempar.rerank.columns import tabulate
 from sempar.rerank.feature import Columns, Feature
-from sempar.rerank.negations import mark_negations
-from sempar.rerank.outline import outline_of
+from sempar.rerank.outline import list_parts, outline_of
 from sempar.settings import Settings
 from sempar.values.comparisons import contradictions
 from sempar.values.mentions import Span, holds
@@ -54,6 +53,19 @@ class _Row(NamedTuple):
     declined: float  # how much nearer it is to a request that is to be declined
 
 
+_NAMES = [f"account_{name}" for name in _Row._fields]
+
+
+class _Words(NamedTuple):
+    """For each word, how far it is unmet, is unknown, and is a value that is missed, under one program."""
+
+    unmet: np.ndarray
+    unknown: np.ndarray
+    missed: np.ndarray
+    is_copied: np.ndarray
+    has: np.ndarray  # (parts,) whether the program has each
+
+
 class Account(Feature):
     Options = AccountOptions
     learns = encodes = True
@@ -67,8 +79,10 @@ class Account(Feature):
             Weights(stored.arrays),
             context.encoder.size if context.encoder else 0,
         )
-        self._shapes = np.array(description["shapes"], str)
-        self._sentences = weights.take("sentences", len(self._shapes), size)
+        self._sentences = weights.take("sentences", len(description["shapes"]), size)
+        self._by_shape = defaultdict[str, list[int]](list)
+        for number, shape in enumerate(description["shapes"]):
+            self._by_shape[str(shape)].append(number)
         self._declined = weights.take("declined", len(options.decline), size)
         self._mean, self._spread = map(float, description["nearness"])
         self._used, self._signs = dict(description["used"]), set(description["signs"])
@@ -115,8 +129,8 @@ class Account(Feature):
 
     def find_unexplained(self, listed: CandidateList) -> list[str]:
         analysis = self.context.analyse(listed)
-        unmet, unknown, missed = self._judge_words(analysis, listed[0].program)
-        worst = np.maximum.reduce([unmet, unknown, missed])
+        words = self._judge_words(analysis, listed[0].program)
+        worst = np.maximum.reduce([words.unmet, words.unknown, words.missed])
         flagged = worst >= max(_SHOWN, 0.7 * worst.max(initial=0))
         # A word such as "don't" is several to the parser, and is named whole.
         places = analysis.text.places[: len(flagged)]
@@ -129,60 +143,56 @@ class Account(Feature):
         )
         return list(dict.fromkeys(filter(None, (analysis.text.typed(run[0], run[-1] + 1) for run in runs))))
 
-    def _judge_words(self, analysis: Analysis, program: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each word, how far it is unmet, is unknown, and is a value that is missed."""
+    def _judge_words(self, analysis: Analysis, program: str) -> _Words:
         meaning: Meaning = analysis.derive(self._associations.interpret)
-        has, roles = self._has(analysis, program), outline_of(analysis, program).roles
-        bare = np.array([not role for role in roles]) & (meaning.naming[:, has].max(1, initial=0) < _NAMED)
-        missed = np.zeros(len(roles))
+        parts, roles = self._associations.parts, outline_of(analysis, program).roles
+        has = np.zeros(len(parts), bool)
+        has[[parts[part] for part in list_parts(analysis, program) if part in parts]] = True
+        is_copied, missed = np.array([bool(role) for role in roles], bool), np.zeros(len(roles))
         for kind, span in analysis.derive(_list_values):
             if not any(roles[slice(*span)]):
                 missed[slice(*span)] = self._used.get(kind, 1)
-        lacking, met = (meaning.calls_for[:, own].max(1, initial=0) for own in (~has, has))
-        return (lacking - met / 2).clip(0) * bare, meaning.novelty * bare * (missed == 0), missed
-
-    def _has(self, analysis: Analysis, program: str) -> np.ndarray:
-        parts = self._associations.parts
-        has = np.zeros(len(parts), bool)
-        has[[parts[part] for part in list_parts(analysis, program) if part in parts]] = True
-        return has
+        bare = ~is_copied & (meaning.naming.max(1, where=has, initial=0) < _NAMED)
+        lacking, met = ((meaning.calls_for * own).max(1, initial=0) for own in (~has, has))
+        unmet, unknown = np.maximum(lacking - met / 2, 0) * bare, meaning.novelty * (bare & (missed == 0))
+        return _Words(unmet, unknown, missed, is_copied, has)
 
     def _columns(self, listed: CandidateList, sentence: np.ndarray) -> Columns:
         analysis, likeness = self.context.analyse(listed), self._sentences @ sentence
         meaning: Meaning = analysis.derive(self._associations.interpret)
         support = np.maximum(meaning.calls_for, meaning.naming * (meaning.naming > _NAMED)).max(0, initial=0)
-        is_negation = np.array([word == "not" for word in mark_negations(analysis.text)], bool)
-        topic = np.clip((_nearness(likeness) - self._mean) / self._spread, -8, 1)
-        declined = (
-            max((self._declined @ sentence).max(initial=-1) - likeness.max() + self._spread, 0) / self._spread
-        )
+        unsupported, nearest = np.maximum(self._associations.usual - support, 0), float(likeness.max())
+        negations = [index for index, word in enumerate(analysis.derive(list_words)) if word == "not"]
+        if_left, if_copied = meaning.copied**2, meaning.calls_for.max(1, initial=0) * (1 - meaning.copied)
+        topic = min(max((float(_nearness(likeness)) - self._mean) / self._spread, -8), 1)
+        declined = max([*(self._declined @ sentence).tolist(), -1]) - nearest
 
         def measure(program: str) -> _Row:
-            outline, (unmet, unknown, missed) = (
-                outline_of(analysis, program),
-                self._judge_words(analysis, program),
+            words, shape = self._judge_words(analysis, program), outline_of(analysis, program).shape
+            unmet, unknown, unasked = (
+                words.unmet.tolist(),
+                words.unknown.tolist(),
+                unsupported[words.has].tolist(),
             )
-            is_copied = np.array([bool(role) for role in outline.roles], bool)
-            unasked = (self._associations.usual - support).clip(0)[self._has(analysis, program)]
-            alike = likeness[self._shapes == outline.shape]
+            alike = likeness[self._by_shape[shape]].max() if shape in self._by_shape else nearest
             return _Row(
-                unmet=(unmet**2).sum(),
-                most_unmet=unmet.max(initial=0),
-                unknown=(unknown**2).sum(),
-                most_unknown=unknown.max(initial=0),
-                negated=np.maximum(unmet, unknown)[is_negation].max(initial=0),
-                uncopied=(meaning.copied**2)[~is_copied].sum(),
-                overcopied=(meaning.calls_for.max(1, initial=0) * (1 - meaning.copied))[is_copied].sum(),
-                values_missed=sum(missed[span[0]] for _, span in analysis.derive(_list_values)),
-                unasked=(unasked**2).sum(),
-                most_unasked=unasked.max(initial=0),
+                unmet=sum(x * x for x in unmet),
+                most_unmet=max([*unmet, 0]),
+                unknown=sum(x * x for x in unknown),
+                most_unknown=max([*unknown, 0]),
+                negated=max((max(unmet[index], unknown[index]) for index in negations), default=0),
+                uncopied=if_left @ ~words.is_copied,
+                overcopied=if_copied @ words.is_copied,
+                values_missed=sum(words.missed[span[0]] for _, span in analysis.derive(_list_values)),
+                unasked=sum(x * x for x in unasked),
+                most_unasked=max([*unasked, 0]),
                 contradicted=bool(contradictions(analysis.readings, listed.utterance, program) - self._signs),
-                shape_gap=(likeness.max() - alike.max()) / self._spread if len(alike) else 0,
+                shape_gap=(nearest - alike) / self._spread,
                 topic=topic,
-                declined=declined,
+                declined=max(declined + self._spread, 0) / self._spread,
             )
 
-        return tabulate([f"account_{name}" for name in _Row._fields], listed.programs, measure)
+        return tabulate(_NAMES, listed.programs, measure)
 
 
 def _list_values(analysis: Analysis) -> list[tuple[str, Span]]:
@@ -198,9 +208,7 @@ def _list_values(analysis: Analysis) -> list[tuple[str, Span]]:
             if reading.sure and (span := mentions.span_at(reading.place)) in mentions.readings and span:
                 yield reading.kind, span
 
-    found = {
-        span: kind for kind, span in reversed([*find()]) if span[1] <= len(mark_negations(analysis.text))
-    }
+    found = {span: kind for kind, span in reversed([*find()]) if span[1] <= len(analysis.derive(list_words))}
     return [(kind, a) for a, kind in found.items() if not any(a != b and holds(b, a) for b in found)]
 
 

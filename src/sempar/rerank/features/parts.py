@@ -18,9 +18,8 @@ from sempar.nn.weights import Weights
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
 from sempar.rerank.feature import Columns, Feature
-from sempar.rerank.outline import Outline, outline_of, outline_pairs, words_of
+from sempar.rerank.outline import Outline, outline_of, outline_pairs, stem_words
 from sempar.settings import Settings
-from sempar.text.stems import stems
 
 _MAX_PAIRS, _MAX_GRAMS, _MAX_PARTS = 3000, 4000, 1000
 _GRAM_SCALE = 0.2  # beside the sentence's vector, which has unit length
@@ -119,5 +118,5 @@ def _parts(outline: Outline) -> tuple[str, ...]:
 
 
 def _grams(text: Utterance) -> list[str]:
-    words = ["".join(stems(word)) or word for word in words_of(text)]
+    words = stem_words(text)
     return list(dict.fromkeys([*words, *map(" ".join, pairwise(["", *words, ""]))]))

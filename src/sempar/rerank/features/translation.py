@@ -1,21 +1,20 @@
 """IBM Model 1 (Brown et al. 1993), both ways: how well words and symbols account for each other."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
 
 from sempar.component import Context, TrainingData
-from sempar.languages.analysis import Analysis
 from sempar.nn.stored import Stored
 from sempar.nn.vocabulary import frequent
 from sempar.nn.weights import Weights
 from sempar.records import CandidateList
 from sempar.rerank.columns import tabulate
 from sempar.rerank.feature import Columns, Feature
-from sempar.rerank.outline import outline_of, words_of
+from sempar.rerank.outline import list_parts, stem_words
 from sempar.settings import Settings
-from sempar.text.stems import stems
 
 _ROUNDS = 8
 _MAX_PAIRS, _MAX_WORDS, _MAX_SYMBOLS = 5000, 2000, 1000
@@ -35,11 +34,13 @@ class Translation(Feature):
     @classmethod
     def train(cls, context: Context, options: Settings, data: TrainingData) -> Self:
         pairs = data.pairs[:: 1 + len(data.pairs) // _MAX_PAIRS]
-        sides = [_sides(context.analyse(pair), pair.program) for pair in pairs]
+        read = zip(map(context.analyse, pairs), pairs, strict=True)
+        sides = [(stem_words(analysis.text), list_parts(analysis, pair.program)) for analysis, pair in read]
         words = frequent((word for own, _ in sides for word in own), 2)[:_MAX_WORDS]
         symbols = frequent((symbol for _, own in sides for symbol in own), 1)[:_MAX_SYMBOLS]
         description = {"words": words, "symbols": symbols, "as_typed": False}
-        numbered = list(map(cls(context, options, Stored(description, {}))._numbers, sides))
+        numbers = _numbered(words), _numbered(symbols)
+        numbered = [tuple(map(_number, each, numbers)) for each in sides]
         shape = 2 + len(words), 2 + len(symbols)
         arrays = {
             "symbols": _fit(numbered, shape),
@@ -61,27 +62,25 @@ class Translation(Feature):
     def score_list(self, candidates: CandidateList) -> Columns:
         analysis, tables = self.context.analyse(candidates), self._stored.arrays
 
+        words = _number(stem_words(analysis.text), self._words)
+        # (words, symbols) the probability of each symbol given a word, and of each word given a symbol
+        forward, backward = tables["symbols"][words], tables["words"][:, words[1:]].T
+
         def measure(program: str) -> tuple[float, float]:
-            words, symbols = self._numbers(_sides(analysis, program, self._stored.description["as_typed"]))
-            return _explained(tables["symbols"], words, symbols), _explained(tables["words"], symbols, words)
+            symbols = _number(
+                list_parts(analysis, program, self._stored.description["as_typed"]), self._symbols
+            )
+            return _explain(forward.take(symbols[1:], 1), 0), _explain(backward.take(symbols, 1), 1)
 
         return tabulate(("translation_symbols", "translation_words"), candidates.programs, measure)
-
-    def _numbers(self, sides: tuple[list[str], list[str]]) -> tuple[np.ndarray, ...]:
-        return tuple(
-            np.array([_NOTHING, *(numbers.get(each, _UNKNOWN) for each in side)])
-            for side, numbers in zip(sides, (self._words, self._symbols), strict=True)
-        )
 
 
 def _numbered(known: Sequence[str]) -> Mapping[str, int]:
     return {each: index for index, each in enumerate(known, 2)}
 
 
-def _sides(analysis: Analysis, program: str, as_typed: bool = False) -> tuple[list[str], list[str]]:
-    outline = outline_of(analysis, program, as_typed)
-    symbols = dict.fromkeys([*outline.symbols, *filter(None, outline.roles)])
-    return ["".join(stems(word)) or word for word in words_of(analysis.text)], list(symbols)
+def _number(side: Sequence[str], numbers: Mapping[str, int]) -> np.ndarray:
+    return np.array([_NOTHING, *(numbers.get(each, _UNKNOWN) for each in side)])
 
 
 def _fit(pairs: Sequence[tuple[np.ndarray, ...]], shape: tuple[int, ...]) -> np.ndarray:
@@ -100,5 +99,6 @@ def _fit(pairs: Sequence[tuple[np.ndarray, ...]], shape: tuple[int, ...]) -> np.
     return table.astype(np.float16)
 
 
-def _explained(table: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> float:
-    return float(np.log(table[np.ix_(sources, targets[1:])].astype(float).max(0) + _FLOOR).sum())
+def _explain(probabilities: np.ndarray, sources: int) -> float:
+    """Each target counts by its likeliest source, and the sources lie along the given axis."""
+    return sum(math.log(x + _FLOOR) for x in probabilities.max(sources).tolist())

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-from sempar.languages.json.turns import is_call
-from sempar.languages.json.values import key_of
+from sempar.languages.json.values import is_call, key_of
 
 _Pieces = Iterator[tuple[str, bool]]
 _ABSENT = object()
