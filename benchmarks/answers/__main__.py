@@ -110,6 +110,8 @@ def measure_task(task: str, models: Mapping[str, Path], options: argparse.Namesp
     sides = {name: Side(["sempar", folder, *database]) for name, folder in models.items()}
     if "release" in sides:
         sides["release"] = sides["release"]._replace(source=options.release)
+    if task == "snips":
+        sides["encoder_alone"] = Side(["encoder", models["today"]])
     if task == "home":
         sides["hassil"] = Side(["hassil", APPS / "home"])
     figures = measure(sides, pairs, options.starts, bytecode)
@@ -120,6 +122,7 @@ def measure_task(task: str, models: Mapping[str, Path], options: argparse.Namesp
             for programs, pair in zip(own.pop("programs"), pairs, strict=False)
         )
         own["right"] = round(100 * fmean(metric.statistics(listed)[0, 0] for listed in lists), 1)
+    figures.get("encoder_alone", {}).pop("right", None)
     for name, folder in models.items():
         figures[name]["folder_megabytes"] = round(sum(x.stat().st_size for x in folder.iterdir()) / 1e6, 1)
     return {"requests": len(pairs) - 1, **figures}

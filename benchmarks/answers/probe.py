@@ -19,6 +19,23 @@ def open_sempar(folder: str, database: str | None = None) -> Callable[..., list[
     return lambda **request: parse(**{key: x for key, x in request.items() if key in taken}).programs[:1]
 
 
+def open_encoder(folder: str) -> Callable[..., list[str]]:
+    """Only a model's pretrained encoder, which is the least that its answer can cost."""
+    from sempar.nn.pretrained.encoder import PretrainedEncoder
+    from sempar.nn.stored import Stored
+    from sempar.storage.disk_arrays import open_arrays
+
+    (path,) = Path(folder).glob("pretrained_encoder-*")
+    part = json.loads(Path(folder, "manifest.json").read_bytes())["parts"]["pretrained_encoder"]
+    encoder = PretrainedEncoder.restore(Stored(part["description"], open_arrays(path)))
+
+    def encode(utterance: str) -> list[str]:
+        encoder.sentences([utterance])
+        return []
+
+    return encode
+
+
 def open_hassil(home: str) -> Callable[..., list[str]]:
     from templates import load_matcher
 
@@ -27,7 +44,8 @@ def open_hassil(home: str) -> Callable[..., list[str]]:
 
 
 def main() -> None:
-    answer = {"sempar": open_sempar, "hassil": open_hassil}[sys.argv[1]](*sys.argv[2:])
+    openers = {"sempar": open_sempar, "encoder": open_encoder, "hassil": open_hassil}
+    answer = openers[sys.argv[1]](*sys.argv[2:])
     for request in map(json.loads, sys.stdin):
         started = time.perf_counter()
         programs = answer(**request)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ Choice = tuple[int, int, int]
 """What a step does: its symbol, and the start and end of its span, as in a `Target`."""
 
 _STARTS = 4  # for each row, how many of the likeliest starts of a copy are tried
+_SCORE = itemgetter(0)
 _HOPELESS = 12  # A hypothesis this far below a finished one is given up.
 
 
@@ -146,19 +148,22 @@ class PointerDecoder:
         """The score, row and choice of the `count` likeliest ways to go on."""
         offsets = np.array(so_far, np.float32) - scores.total
         flat = (scores.choices + barred + offsets[:, None]).ravel()
-        floor, symbols, found = self.floor, self.automaton.symbol_count, list[tuple[float, int, Any]]()
+        floor, symbols, named = self.floor, self.automaton.symbol_count, self.memory.named
+        found: list[tuple[float, int, Any]] = []
         (cells,) = (flat >= floor).nonzero()
         if len(cells) > count:
             cells = cells[(-flat[cells]).argsort(kind="stable")[:count]]
-            floor = flat[cells[-1]]
+            floor = flat.item(cells[-1])
         for cell, score in zip(cells.tolist(), flat[cells].tolist(), strict=True):
             row, column = divmod(cell, len(barred))
-            choice = (column, 0, 0) if column < symbols else tuple(self.memory.named[column - symbols])
-            found.append((score, row, choice))
-        for row in (scores.copies + offsets >= floor).nonzero()[0].tolist():
-            starts, ends = (scores.starts[row] + offsets[row]).tolist(), scores.ends[row].tolist()
-            found += [(score, row, x) for score, x in _list_copies(starts, ends, limits, float(floor))]
-        return sorted(found, key=lambda each: -each[0])[:count]
+            found.append((score, row, (column, 0, 0) if column < symbols else tuple(named[column - symbols])))
+        for row, of_any_copy in enumerate((scores.copies + offsets).tolist()):
+            if of_any_copy >= floor:
+                starts, ends = (scores.starts[row] + offsets[row]).tolist(), scores.ends[row].tolist()
+                found += [(score, row, x) for score, x in _list_copies(starts, ends, limits, floor)]
+                if len(found) >= count:
+                    floor = sorted(map(_SCORE, found))[-count]
+        return sorted(found, key=_SCORE, reverse=True)[:count]
 
 
 def _list_copies(

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sempar.nn.automaton import Automaton
 from sempar.nn.graph import Function, Graph, Value
@@ -92,11 +93,12 @@ class PointerNetwork:
         tags, state, memory, *arrays = self._encode(_to_int64(source.words), _to_int64(numbers), *vectors)
         count, length, blank = self.automaton.symbol_count, len(tags), np.zeros_like(state)
         # These are the columns of a name's symbol, start and end, and of the score of naming anything.
-        columns = np.insert(np.add(source.named, [0, count, count + length]), 3, -2, axis=1)
+        named = source.named.tolist()
+        columns = [(symbol, count + start, count + length + end, -2) for symbol, start, end in named]
         not_first = np.zeros(length, np.float32)
         not_first[0] = IMPOSSIBLE
         arrays = [_to_int64(columns), not_first, *arrays]
-        return Memory(tags, (state, memory, blank, blank), source.named.tolist(), arrays)
+        return Memory(tags, (state, memory, blank, blank), named, arrays)
 
     def step(
         self, memory: Memory, carried: Sequence[np.ndarray], rows: np.ndarray, *vectors: np.ndarray
@@ -225,5 +227,5 @@ class PointerNetwork:
         )
 
 
-def _to_int64(numbers: np.ndarray | Sequence[int]) -> np.ndarray:
+def _to_int64(numbers: ArrayLike) -> np.ndarray:
     return np.asarray(numbers, np.int64)

@@ -53,7 +53,7 @@ class Tokenizer:
         self._unknown = settings.model.unk_id
         if self._unknown is None:
             self._unknown = self._core.token_to_id(settings.model.unk_token or "")
-        self._spell_character = lru_cache(4096)(self._spell)
+        self._spell_character, self._spell_piece = (lru_cache(4096)(x) for x in (self._spell, self._look_up))
         self._opening = self._core.encode("a").ids.index(self.split("a")[0])
         self._added = len(self._core.encode("").ids)
 
@@ -116,5 +116,5 @@ class Tokenizer:
     def _spell(self, text: str) -> str:
         return "".join(map(self._spell_piece, self.split(text)))
 
-    def _spell_piece(self, piece: int) -> str:
+    def _look_up(self, piece: int) -> str:
         return _UNKNOWN if piece == self._unknown else self._marks.sub("", self._core.id_to_token(piece))

@@ -43,7 +43,11 @@ class Parts(Feature):
         self._grams = {gram: index for index, gram in enumerate(description["grams"])}
         self._parts = {part: index for index, part in enumerate(description["parts"])}
         self._links, self._shapes = set(description["links"]), set(description["shapes"])
-        self._arrays = {name: array.astype(np.float32) for name, array in stored.arrays.items()}
+        if stored.arrays:  # An utterance has few of the grams, so their rows stay in half precision.
+            self._by_gram, rest = np.split(stored.arrays["weights"], [len(self._grams)])
+            self._by_vector, self._bias, self._scales = (
+                each.astype(np.float32) for each in (rest, stored.arrays["bias"], stored.arrays["scales"])
+            )
 
     @classmethod
     def train(cls, context: Context, options: PartsOptions, data: TrainingData) -> Self:
@@ -88,12 +92,13 @@ class Parts(Feature):
         return list(map(self._columns, lists, self._inputs(texts)))
 
     def _columns(self, listed: CandidateList, inputs: np.ndarray) -> Columns:
-        used = inputs.nonzero()[0]
-        expected = inputs[used] @ self._arrays["weights"][used] + self._arrays["bias"]
+        grams, vector = inputs[: len(self._grams)], inputs[len(self._grams) :]
+        of_grams = self._by_gram[grams.nonzero()[0]].sum(0, np.float32)
+        expected = _GRAM_SCALE * of_grams + vector @ self._by_vector + self._bias
 
         def measure(program: str) -> tuple[float, ...]:
             outline = outline_of(self.context.analyse(listed), program, self._stored.description["as_typed"])
-            error = ((self._counts(outline) - expected) ** 2 / self._arrays["scales"]).sum()
+            error = ((self._counts(outline) - expected) ** 2 / self._scales).sum()
             error += sum(part not in self._parts for part in _parts(outline))
             new = sum(link not in self._links for link in outline.links)
             return -error, new, outline.shape in self._shapes, sum(map(bool, outline.roles))

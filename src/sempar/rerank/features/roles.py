@@ -5,7 +5,6 @@ value itself: "Peru" is more like the pairs' countries than their cities.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import groupby
 from typing import NamedTuple, Self
 
@@ -14,7 +13,7 @@ import numpy as np
 from sempar.component import Context, TrainingData
 from sempar.languages import Utterance
 from sempar.languages.analysis import Analysis
-from sempar.nn.layers import logsumexp
+from sempar.nn.layers import logsumexp, normalized, product
 from sempar.nn.pretrained.words import word_vectors
 from sempar.nn.stored import Stored
 from sempar.nn.weights import Weights
@@ -83,17 +82,18 @@ class Roles(Feature):
         by_word = _read_words(vectors) @ self._weights["words"][:-1] + self._weights["words"][-1]
         behind, likelihoods = by_word - by_word.max(1, keepdims=True), _normalize(by_word)
 
-        @cache
-        def judge_value(start: int, stop: int) -> np.ndarray:
-            return _normalize(_read_value(vectors, start, stop)[None] @ by_value[:-1] + by_value[-1])[0]
+        runs = {x: list(_runs(outline_of(analysis, x).roles)) for x in candidates.programs}
+        spans = {
+            span: _read_value(vectors, *span) for span in sorted({x for own in runs.values() for _, x in own})
+        }
+        inputs = np.array([*spans.values()], np.float32).reshape(len(spans), len(by_value) - 1)
+        by_span = dict(zip(spans, _normalize(product(inputs, by_value[:-1].T) + by_value[-1]), strict=True))
 
         def measure(program: str) -> _Row:
-            roles = outline_of(analysis, program).roles
-            cells = np.arange(len(roles)), np.array([self._roles.get(role, 0) for role in roles], int)
-            values = [judge_value(*span)[self._roles.get(role, 0)] for role, span in _runs(roles)]
-            return _Row(
-                behind[cells].sum(), likelihoods[cells].min(initial=0), sum(values), min(values, default=0)
-            )
+            roles = [self._roles.get(role, 0) for role in outline_of(analysis, program).roles]
+            words = [[*map(each.item, range(len(roles)), roles)] for each in (behind, likelihoods)]
+            values = [by_span[span].item(self._roles.get(role, 0)) for role, span in runs[program]]
+            return _Row(sum(words[0]), min(words[1], default=0), sum(values), min(values, default=0))
 
         return tabulate([f"roles_{name}" for name in _Row._fields], candidates.programs, measure)
 
@@ -122,8 +122,7 @@ def _read_words(vectors: np.ndarray) -> np.ndarray:
 
 def _read_value(vectors: np.ndarray, start: int, stop: int) -> np.ndarray:
     mean = vectors[start + 1 : stop + 1].sum(0)
-    mean /= np.linalg.norm(mean, axis=1, keepdims=True) + 1e-9
-    return np.concatenate([*mean, vectors[start, 0] / 2, vectors[stop + 1, 0] / 2])
+    return np.concatenate([*normalized(mean), vectors[start, 0] / 2, vectors[stop + 1, 0] / 2])
 
 
 def _runs(roles: Sequence[str]) -> Iterator[tuple[str, Span]]:
