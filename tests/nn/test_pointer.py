@@ -229,6 +229,21 @@ def test_a_margin_drops_only_what_is_far_behind_and_k_brings_it_back_with_the_sa
     assert dropped >= len(texts)
 
 
+def test_a_model_searches_as_far_as_its_held_out_lists_ask_and_is_tuned_on_lists_like_its_own(tmp_path):
+    settings = SMALL | {"encoder": "bilstm", "parser.margin": 30}
+    texts, sizes = ["please call Al Bo now", "a timer for 3 minutes", "wake me at 7 pm"], {}
+    for prunes in (False, True):
+        own = settings | {"tuning.prunes": prunes}
+        sempar.train(PAIRS, settings=own, workers=1, checkpoints=tmp_path).save(tmp_path / "model")
+        model = sempar.load(tmp_path / "model")
+        margin, lists = model.metadata.ranking.search_margin, list(model.parse_all(texts, rerank=False))
+        assert 4 <= margin < 30 if prunes else margin is None
+        assert all(each[0].score - each[-1].score <= (margin or 30) for each in lists)
+        sizes[prunes] = sum(map(len, lists)), model.metadata.ranking.calibration.terms[" programs"]
+    assert sizes[True][0] < sizes[False][0]
+    assert sizes[True][1] != sizes[False][1]
+
+
 def test_a_saved_model_needs_nothing_else_and_a_score_does_not_depend_on_the_batch(
     model, tmp_path, monkeypatch
 ):
