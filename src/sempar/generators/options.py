@@ -25,6 +25,7 @@ class PointerParserOptions(GeneratorOptions, PointerOptions):
     """A `pointer` parser writes only valid programs, in `max_actions` steps, and copies values as spans.
 
     With a `margin`, it drops a candidate that scores that much less than its best, unless more are asked for.
+    Tuning may narrow that.
     Where the pairs compare numbers, it makes more, until each wording such as "at least" has `bounds` pairs.
     It makes up to `names` pairs with made-up names. For calls of tools, it also makes up to `omissions` pairs
     that lack a value, `lists` that ask for more calls or items, and `follow_ups` that have a history.
