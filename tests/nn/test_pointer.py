@@ -244,6 +244,12 @@ def test_a_model_searches_as_far_as_its_held_out_lists_ask_and_is_tuned_on_lists
     assert sizes[True][1] != sizes[False][1]
 
 
+def test_it_ranks_candidates_for_an_utterance_with_no_words(model):
+    ranked = model.rank("", ["{", PAIRS[0][1]])
+    assert ranked.programs == [PAIRS[0][1], "{"]
+    assert ranked[0].features["account_unmet"] == 0
+
+
 def test_a_saved_model_needs_nothing_else_and_a_score_does_not_depend_on_the_batch(
     model, tmp_path, monkeypatch
 ):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from sempar.cli.display import show_list
 from sempar.component import Context
 from sempar.languages import get_language
 from sempar.records import Candidate, CandidateList
@@ -16,6 +17,7 @@ from sempar.rerank.table import Table
 from sempar.settings import Settings
 
 CONTEXT = Context(get_language("brackets"))
+COSTLY = {"network": ["verdict"]}  # A plug-in may not name its columns after itself.
 CALIBRATION = Calibration(intercept=0, terms={" share": Term(mean=0.5, deviation=0.2, weight=1)})
 
 
@@ -30,12 +32,12 @@ class Network(Feature):
 
     def score_list(self, candidates):
         self.asked += candidates.programs
-        return {"network": [float(each.strip("(a)")) for each in candidates.programs]}
+        return {"verdict": [float(each.strip("(a)")) for each in candidates.programs]}
 
 
 def make_reranker(margin=None):
-    pruning = None if margin is None else Pruning(features=("network",), margin=margin)
-    ranking = Ranking(weights={"score": 1, "network": 1}, calibration=CALIBRATION, pruning=pruning)
+    pruning = None if margin is None else Pruning(columns=COSTLY, margin=margin)
+    ranking = Ranking(weights={"score": 1, "verdict": 1}, calibration=CALIBRATION, pruning=pruning)
     return Reranker(CONTEXT, {"network": Network(), "score": Score(CONTEXT, Settings())}, ranking)
 
 
@@ -57,15 +59,23 @@ def test_a_costly_feature_measures_only_contenders_and_the_others_stay_behind_wi
     (ranked,) = reranker.rerank([make_list((-5, 90), (-1, 3), (-2, 7))])
     assert reranker.features["network"].asked == ["(a 3)", "(a 7)"]
     assert [(each.index, each.rerank_score, each.features) for each in ranked] == [
-        (2, 5, {"network": 7, "network_pruned": 0, "score": -2}),
-        (1, 2, {"network": 3, "network_pruned": 0, "score": -1}),
-        (0, -2, {"network": 3, "network_pruned": 1, "score": -5}),
+        (2, 5, {"verdict": 7, "network_pruned": 0, "score": -2}),
+        (1, 2, {"verdict": 3, "network_pruned": 0, "score": -1}),
+        (0, -2, {"verdict": 3, "network_pruned": 1, "score": -5}),
     ]
+
+
+def test_a_number_that_was_not_measured_is_not_shown(capsys):
+    reranker = make_reranker(margin=2)
+    (ranked,) = reranker.rerank([make_list((-5, 90), (-1, 3), (-2, 7))])
+    assert ["verdict" in reranker.ranking.drop_borrowed(x.features) for x in ranked] == [True, True, False]
+    show_list(ranked, reranker.ranking)
+    assert capsys.readouterr().out.split()[-6:] == ["(a", "90)", "-", "1.00", "-5.00", "-2.00"]
 
 
 def test_a_fitted_margin_skips_most_candidates_of_new_lists_and_keeps_their_picks():
     whole, lists = make_reranker(), draw_lists(1, 200)
-    pruning = fit_pruning(whole.ranking, tabulate(draw_lists(0, 200)), ("network",))
+    pruning = fit_pruning(whole.ranking, tabulate(draw_lists(0, 200)), COSTLY)
     pruned = make_reranker(pruning.margin)
     picks = [[each.programs[:1] for each in own.rerank(lists)] for own in (whole, pruned)]
     by_score = [[x.program for x in sorted(each, key=lambda x: -x.score)[:1]] for each in lists]

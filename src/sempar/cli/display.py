@@ -1,6 +1,6 @@
 """Results as a person reads them. Users' text is always shown as text, never as markup or control codes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from sempar.errors import plain
@@ -11,6 +11,7 @@ from sempar.records import CandidateList
 if TYPE_CHECKING:
     from sempar.answering.model import Model
     from sempar.answering.results import Answer
+    from sempar.rerank.ranking import Ranking
 
 _COLUMNS_SHOWN = 5
 _ROWS_SHOWN = 20
@@ -39,8 +40,8 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], words: Seq
     console.print(table)
 
 
-def show_list(listed: CandidateList, weights: Mapping[str, float]) -> None:
-    """Each candidate with the columns that do most to order this list."""
+def show_list(listed: CandidateList, ranking: "Ranking") -> None:
+    """Each candidate with the columns that do most to order this list. One that was skipped has a dash."""
     print(plain(listed.utterance))
     if not listed.candidates:
         print("no program was found")
@@ -53,7 +54,7 @@ def show_list(listed: CandidateList, weights: Mapping[str, float]) -> None:
 
     def sway(name: str) -> float:
         values = [candidate.features[name] for candidate in listed]
-        return abs(weights.get(name, 0.0)) * (max(values) - min(values))
+        return abs(ranking.weights.get(name, 0.0)) * (max(values) - min(values))
 
     names = list(listed[0].features)
     shown = sorted(sorted(names, key=sway, reverse=True)[:_COLUMNS_SHOWN], key=names.index)
@@ -61,7 +62,8 @@ def show_list(listed: CandidateList, weights: Mapping[str, float]) -> None:
         ["#", "was", "program", *shown, "total"],
         [
             [str(place), str((c.index or 0) + 1), c.program]
-            + [f"{value:.2f}" for value in (*(c.features[name] for name in shown), c.rerank_score)]
+            + [f"{c.features[x]:.2f}" if x in ranking.drop_borrowed(c.features) else "-" for x in shown]
+            + [f"{c.rerank_score:.2f}"]
             for place, c in enumerate(listed, 1)
         ],
         words=[2],

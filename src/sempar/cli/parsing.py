@@ -66,7 +66,7 @@ def parse(
             show_turn(listed)
         else:
             print("\n" if number else "", end="")
-            show_list(listed, loaded.weights)
+            show_list(listed, loaded.metadata.ranking)
         if loaded.context.executor and listed.candidates and not listed.abstain:
             print("answer:")
             show_result(loaded.execute(listed[0].program, database=listed.database))

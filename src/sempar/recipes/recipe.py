@@ -132,7 +132,7 @@ class Recipe(Settings):
     @property
     def search_margin(self) -> float | None:
         """That of its one generator. Several generators' scores are averaged, so no margin holds for them."""
-        own = [getattr(options, "margin", None) for options in self.generators.values()]
+        own = [x.margin if isinstance(x, PointerParserOptions) else None for x in self.generators.values()]
         return own[0] if len(own) == 1 else None
 
     @property

@@ -1,6 +1,7 @@
 """How far behind a candidate can be and still win, as the held-out lists show it."""
 
 import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -23,13 +24,14 @@ def fit_search_margin(ranking: Ranking, table: Table, right: np.ndarray, counts:
     return next(margin for margin in margins if counts @ (gaps > margin) <= _LOST * counts.sum())
 
 
-def fit_pruning(ranking: Ranking, table: Table, costly: tuple[str, ...]) -> Pruning:
+def fit_pruning(ranking: Ranking, table: Table, costly: Mapping[str, Sequence[str]]) -> Pruning:
     """The margin is the most that the costly features give a candidate over the leader without them.
 
-    That is wider than the leads that they overturn, which are too few to measure.
+    That is wider than the leads that they overturn, which are too few to measure. `costly` names each
+    feature's columns.
     """
-    pruning, terms = Pruning(features=costly, margin=0), ranking.terms(table)
+    pruning, terms = Pruning(columns=costly, margin=0), ranking.terms(table)
     is_costly = pruning.mark_columns(table)
     late, leaders = terms[:, is_costly].sum(1), table.best(terms[:, ~is_costly].sum(1))
     gains = np.maximum.reduceat(late, table.starts) - late[leaders]
-    return Pruning(features=costly, margin=np.quantile(gains, _COVERED, method="higher"))
+    return Pruning(columns=costly, margin=np.quantile(gains, _COVERED, method="higher"))

@@ -1,6 +1,6 @@
 """What tuning learns: how the features' columns order a list, and how sure its first candidate is."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,17 +13,21 @@ from sempar.settings import Settings
 
 # A candidate with one of these values never beats one without, unless tuning saw such a candidate be right.
 FATAL = {"parses": 0.0, "execution_fails": 1.0, "schema_misread": 1.0, "loads": 0.0}
+PRUNED = "{}_pruned"  # the column that marks the candidates which a costly feature skipped
 
 
 class Pruning(Settings):
-    """The costly `features` measure only the candidates that the others put within `margin` of the leader."""
+    """The costly features measure only the candidates that the others put within `margin` of the leader.
 
-    features: tuple[str, ...]
+    `columns` names each costly feature's.
+    """
+
+    columns: Mapping[str, Sequence[str]]
     margin: float = Field(ge=0)
 
     def mark_columns(self, table: Table) -> np.ndarray:
         """(names,) whether each column is a costly feature's."""
-        return np.array([name.startswith(self.features) for name in table.names], bool)
+        return np.array([any(name in own for own in self.columns.values()) for name in table.names], bool)
 
 
 class Ranking(Settings):
@@ -96,6 +100,12 @@ class Ranking(Settings):
             return table
         taken = table.values[self.choose_stand_ins(table)]
         return table.with_values(np.where(self.pruning.mark_columns(table), taken, table.values))
+
+    def drop_borrowed(self, features: Mapping[str, float]) -> dict[str, float]:
+        """A reranked candidate's own numbers, without those that it took from its leader."""
+        costly = self.pruning.columns.items() if self.pruning else ()
+        borrowed = {x for name, own in costly if features.get(PRUNED.format(name)) for x in own}
+        return {name: x for name, x in features.items() if name not in borrowed}
 
     def _fails(self, table: Table) -> np.ndarray:
         """(rows,)"""

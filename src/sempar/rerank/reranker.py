@@ -16,7 +16,7 @@ from sempar.progress import log
 from sempar.records import UNDECIDED, CandidateList
 from sempar.rerank.familiarity import Wording
 from sempar.rerank.feature import Columns, Feature
-from sempar.rerank.ranking import Ranking
+from sempar.rerank.ranking import PRUNED, Ranking
 from sempar.rerank.table import Table
 
 
@@ -81,7 +81,7 @@ class Reranker:
 
     def _measure(self, lists: Sequence[CandidateList]) -> list[Columns]:
         """The costly features come last, and skip the candidates that are too far behind by then."""
-        late = self.ranking.pruning.features if self.ranking.pruning else ()
+        late = self.ranking.pruning.columns if self.ranking.pruning else {}
         measured = measure({name: x for name, x in self.features.items() if name not in late}, lists)
         if costly := {name: x for name, x in self.features.items() if name in late}:
             table = table_of(self.context.language, lists, merged(measured, len(lists)))
@@ -109,7 +109,8 @@ def _spread(feature: str, columns: Columns, stand_ins: Sequence[int]) -> Columns
     """The contenders' columns -> those of all candidates, and one more that says which were pruned."""
     places = {row: place for place, row in enumerate(sorted({*stand_ins}))}
     spread = {name: [values[places[row]] for row in stand_ins] for name, values in columns.items()}
-    return spread and spread | {f"{feature}_pruned": [float(x != row) for row, x in enumerate(stand_ins)]}
+    marks = [float(each != row) for row, each in enumerate(stand_ins)]
+    return spread and spread | {PRUNED.format(feature): marks}
 
 
 def _reordered(

@@ -134,10 +134,10 @@ class Tuner:
         }
         return Ranking(weights=weights, clip_limits=limits, fatal=fatal)
 
-    def calibrate(self, data: Judged, ranking: Ranking) -> Ranking:
-        """Fits what rests on the weights: which candidates are pruned, and the confidence."""
-        if self.options.prunes and self.costly:
-            ranking = ranking.model_copy(update={"pruning": fit_pruning(ranking, data.table, self.costly)})
+    def calibrate(self, data: Judged, ranking: Ranking, columns: Mapping[str, Sequence[str]]) -> Ranking:
+        """Fits the pruning and the confidence, which rest on the weights. `columns` names each feature's."""
+        if self.options.prunes and (costly := {x: own for x, own in columns.items() if x in self.costly}):
+            ranking = ranking.model_copy(update={"pruning": fit_pruning(ranking, data.table, costly)})
         table = ranking.prune(data.table)
         examples = with_errors(
             table.clipped(ranking.clip_limits), ranking.scores(table), data.right, data.counts
@@ -159,7 +159,7 @@ class Tuner:
             for rest, held in folds:
                 known, unseen = data.select(rest), data.select(held)
                 penalty = self._penalty(known.only(*_ANSWERABLE))
-                ranking = self.calibrate(known, self.weigh(known, penalty))
+                ranking = self.calibrate(known, self.weigh(known, penalty), columns)
                 pruned = ranking.prune(unseen.table)
                 chosen[held] = rows_of(table.sizes, held)[ranking.picks(pruned)]
                 confidences[held] = ranking.confidences(pruned)

@@ -19,7 +19,8 @@ def typical_mistakes(language: Language, trained: Trained) -> list[CandidateList
     """
     kinds: dict[Hashable, list[CandidateList]] = {}
     lists, judged = trained.held_out.lists, trained.held_out.judged.only(Kind.ORDINARY)
-    rows = trained.metadata.ranking.picks(judged.table)
+    ranking = trained.metadata.ranking
+    rows = ranking.picks(ranking.prune(judged.table))
     for whole, place, right in zip(lists, rows - judged.table.starts, judged.right[rows], strict=False):
         if right:
             continue

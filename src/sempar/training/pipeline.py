@@ -46,7 +46,8 @@ def gather_held_out(plan: Plan, parts: Sequence[Learners] = ()) -> Job[HeldOut]:
     """A split's lists are made and measured by generators and features that never saw them.
 
     If they show how far the search must look, they are narrowed to that and measured again, since some
-    features and the confidence depend on a candidate's rivals.
+    features and the confidence depend on a candidate's rivals. That one whole number is all that
+    cross-validation does not fit anew for each fold.
     """
     splits = zip(plan.splits, parts or map(learners, plan.splits), strict=True)
     held = [(x, own, Job(collect_lists, x, own.generators, own.drills)) for x, own in splits if x.held_out]

@@ -185,7 +185,7 @@ def tune(setup: Setup, held_out: HeldOut) -> Ranking:
 
 def calibrate(setup: Setup, held_out: HeldOut, ranking: Ranking, pairs: Sequence[Example]) -> Ranking:
     """`pairs` are those that the model trained on."""
-    ranking = setup.tuner.calibrate(held_out.judged, ranking)
+    ranking = setup.tuner.calibrate(held_out.judged, ranking, held_out.columns)
     if "account" in setup.recipe.features:
         return ranking
     seen: list[CandidateList | Example] = [*held_out.lists, *pairs]

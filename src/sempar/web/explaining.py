@@ -100,7 +100,7 @@ def _describe_candidates(model: Model, reranker: Reranker, ranked: CandidateList
             "copies": 1 + len(others),
             "score": ranked[row].score,
             "rerank_score": get_computed_score(ranked, row),
-            "features": ranked[row].features,
+            "features": reranker.ranking.drop_borrowed(ranked[row].features),
             "contributions": terms[row],
             "fault": find_fault(model.context, ranked, ranked[row]),
             "failures": failures[row],

@@ -38,7 +38,9 @@ export function reasoning(gaps, total, meanings) {
   return gaps.length ? [sentence, gapTable(gaps, total, meanings)] : [sentence];
 }
 
-const brief = (values) => values.map((value) => decimal(value).replace(/\.00$/, "")).join("\u00a0against\u00a0");
+// A candidate that was too far behind to win has no value from the costly features.
+const shorten = (value) => (typeof value === "number" ? decimal(value).replace(/\.00$/, "") : "not measured");
+const brief = (values) => values.map(shorten).join("\u00a0against\u00a0");
 
 function decidingEvidence(gaps, total, meanings) {
   if (total <= -0.005) return "The other is not valid or fails to run, which outweighs all the evidence for it.";

@@ -142,12 +142,13 @@ def _find_rival(verdict: Verdict, language: Language) -> tuple[int, str] | None:
 def _why(listed: CandidateList, model: Model, row: int, role: str) -> dict[str, Any]:
     terms = contributions(model.reranker, listed)
     gaps = {name: part - terms[row][name] for name, part in terms[0].items()}
+    sides = [model.reranker.ranking.drop_borrowed(listed[each].features) for each in (0, row)]
     return {
         "against": row + 1,
         "role": role,
         "total": round(sum(gaps.values()), _DIGITS),
         "gaps": [
-            [name, *(round(x, _DIGITS) for x in (gap, listed[0].features[name], listed[row].features[name]))]
+            [name, *(x and round(x, _DIGITS) for x in (gap, *(own.get(name) for own in sides)))]
             for name, gap in gaps.items()
             if abs(gap) >= 0.005
         ],
