@@ -96,8 +96,12 @@ def is_sure(answer: CandidateList) -> bool:
 
 
 def score(model: sempar.Model, pairs: Sequence[Example], fold: Callable[[str], str] = str) -> Figures:
+    return judge(model, list(model.parse_all(to_empty_lists(pairs))), fold)
+
+
+def judge(model: sempar.Model, answers: Sequence[CandidateList], fold: Callable[[str], str] = str) -> Figures:
     """A call so far is an answer like any other, since a reference may lack required arguments too."""
-    key, answers = model.context.language.key, list(model.parse_all(to_empty_lists(pairs)))
+    key = model.context.language.key
     right = [bool(x) and key(fold(x[0].program)) == key(fold(x.reference)) for x in answers]
     return summarise(answers, right)
 
@@ -174,7 +178,8 @@ def measure_errands(trial: Trial, task: str) -> Figures:
 def measure_written(trial: Trial, task: str, test: Path) -> Figures:
     """No schema says whether the references' values keep an article, so a second score leaves that aside."""
     model, pairs = trial.train(task), keep_turns(trial.read(test), "openings")
-    return score(model, pairs) | {"ignoring_the": score(model, pairs, partial(_THE.sub, '"'))}
+    answers = list(model.parse_all(to_empty_lists(pairs)))
+    return judge(model, answers) | {"ignoring_the": judge(model, answers, partial(_THE.sub, '"'))}
 
 
 def outline(program: str) -> str:

@@ -23,6 +23,7 @@ from sempar.answering.pairs import infer_language, to_dataset
 from sempar.files import write_atomically
 from sempar.nn.run import Run
 from sempar.recipes.recipe import read_prior
+from sempar.rerank import confidence
 from sempar.rerank.confidence import PRIOR, Calibration, gather_evidence
 from sempar.rerank.table import Table
 from sempar.rerank.tuning import Judged, Kind, Tuner
@@ -152,7 +153,7 @@ def refit(given: Mapping[str, Task]) -> Figures:
 
 def add_feature(tasks: Mapping[str, Task], feature: str) -> Figures:
     """Scores each task with the feature's columns and without them, before the prior has its terms."""
-    weights, built_in = read_prior(["pairs"]), Calibration.model_validate_json(PRIOR.read_bytes())
+    weights, built_in = read_prior(["pairs"]), confidence.read_prior()
     kept = {name: term for name, term in built_in.terms.items() if not name.startswith(feature)}
     prior = built_in.model_copy(update={"terms": kept})
     figures: Figures = {"without_feature": {}, "with_feature": {}}
