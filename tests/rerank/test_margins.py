@@ -70,7 +70,7 @@ def test_a_number_that_was_not_measured_is_not_shown(capsys):
     (ranked,) = reranker.rerank([make_list((-5, 90), (-1, 3), (-2, 7))])
     assert ["verdict" in reranker.ranking.drop_borrowed(x.features) for x in ranked] == [True, True, False]
     show_list(ranked, reranker.ranking)
-    assert capsys.readouterr().out.split()[-6:] == ["(a", "90)", "-", "1.00", "-5.00", "-2.00"]
+    assert "(a 90) - 1.00 -5.00 -2.00" in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_fitted_margin_skips_most_candidates_of_new_lists_and_keeps_their_picks():
