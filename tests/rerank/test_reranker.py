@@ -1,5 +1,7 @@
 """How the reranker puts its features to work."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from sempar.component import Context
@@ -56,3 +58,10 @@ def test_each_list_gets_its_own_columns_from_features_that_run_on_one_thread():
 
 def test_a_reason_names_no_word_twice_and_no_mark():
     assert RERANKER.find_unexplained(LISTS[0]) == ["who sings", "again"]
+
+
+def test_features_run_on_one_thread_whichever_thread_asks():
+    RERANKER.rerank(LISTS)
+    with ThreadPoolExecutor(1) as server:
+        ranked, *_ = server.submit(RERANKER.rerank, LISTS).result()
+    assert ranked[0].features["threads"] == 1

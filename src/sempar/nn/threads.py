@@ -5,14 +5,13 @@ so long that an answer takes ten times as long.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from threading import Lock
 
-from threadpoolctl import LibController, ThreadpoolController
+from threadpoolctl import ThreadpoolController
 
-_lock, _users = Lock(), 0
-_counts: dict[LibController, int] = {}  # of the libraries that had more threads
+_lock, _limit, _users = Lock(), ExitStack(), 0
 
 
 @contextmanager
@@ -20,21 +19,18 @@ def one_thread() -> Iterator[None]:
     """The setting is the whole process's, so the last thread to leave gives it back."""
     global _users
     with _lock:
-        for library in () if _users else _find_blas():
-            if (count := library.get_num_threads() or 1) > 1:
-                _counts[library] = count
-                library.set_num_threads(1)
+        if not _users:
+            _limit.enter_context(_blas().limit(limits=1))
         _users += 1
     try:
         yield
     finally:
         with _lock:
             _users -= 1
-            while _counts and not _users:
-                library, count = _counts.popitem()
-                library.set_num_threads(count)
+            if not _users:
+                _limit.close()
 
 
 @cache
-def _find_blas() -> list[LibController]:
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
