@@ -1,8 +1,8 @@
 """What several features need to fill their columns."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import TypeVar
 
 import numpy as np
@@ -12,8 +12,6 @@ from sempar.rerank.table import ranges
 
 Pair = TypeVar("Pair", bound=Hashable)
 
-_REPEAT = object()
-_FEW = 8  # sets, which are quicker to compare pair by pair than as a matrix
 _DENSE_CELLS = 50_000  # Below this, one matrix product is quicker than an index.
 
 
@@ -49,27 +47,24 @@ def logistic(values: np.ndarray) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -values))
 
 
-def intersections(bags: Sequence[Iterable[Hashable]]) -> np.ndarray:
-    """The size of the intersection of each pair of multisets."""
-    sets = list(map(_number_repeats, bags))
-    if len(sets) <= _FEW:
-        return np.array([len(a & b) for a in sets for b in sets], float).reshape(len(sets), len(sets))
-    rows = np.repeat(np.arange(len(sets)), [*map(len, sets)])
-    columns = numbered(chain.from_iterable(sets))
-    shape = len(sets), columns.max(initial=-1) + 1
+def intersections(bags: Iterable[Iterable[Hashable]]) -> np.ndarray:
+    """The size of the intersection of each pair of multisets.
+
+    With a column for an item's first occurrence, another for its second and so on, that is a dot product.
+    """
+    ids: dict[Hashable, int] = defaultdict(count().__next__)
+    listed = [sorted(map(ids.__getitem__, bag)) for bag in bags]
+    rows = np.repeat(np.arange(len(listed)), [*map(len, listed)])
+    items = np.fromiter(chain.from_iterable(listed), int, len(rows))
+    cells = rows * len(ids) + items
+    occurrences = np.arange(len(cells)) - cells.searchsorted(cells)
+    distinct, columns = np.unique(occurrences * len(ids) + items, return_inverse=True)
+    shape = len(listed), len(distinct)
     if shape[0] * shape[1] <= _DENSE_CELLS:
         matrix = np.zeros(shape)
         matrix[rows, columns] = 1
         return matrix @ matrix.T
-    return _sparse_products(rows, columns, len(sets))
-
-
-def _number_repeats(bag: Iterable[Hashable]) -> set[Hashable]:
-    """A multiset as a set, in which an item's second occurrence is another item, and so on."""
-    if len(distinct := set(items := list(bag))) < len(items):
-        counts = Counter(items).items()
-        distinct.update((_REPEAT, item, n) for item, count in counts for n in range(1, count))
-    return distinct
+    return _sparse_products(rows, columns, len(listed))
 
 
 def _sparse_products(rows: np.ndarray, columns: np.ndarray, size: int) -> np.ndarray:

@@ -11,9 +11,6 @@ from sempar.rerank.feature import Columns, Feature
 ORDER = 4
 MAX_TOKENS = 2000
 
-_ORDERS = np.arange(1, ORDER + 1)[:, None, None]
-_SMOOTHING = _ORDERS > 1
-
 
 class Consensus(Feature):
     def score_list(self, candidates: CandidateList) -> Columns:
@@ -32,8 +29,11 @@ def expected_bleu(texts: Sequence[Sequence[str]], weights: np.ndarray) -> np.nda
         return weights
     wanted = np.array([len(text) for text in texts])
     length = wanted[:, None]
-    matches = np.array([intersections([_ngrams(text, n + 1) for text in texts]) for n in range(ORDER)])
-    precision = ((matches + _SMOOTHING) / np.maximum(length - _ORDERS + 1 + _SMOOTHING, 1)).prod(0)
+    precision = np.ones((len(texts), len(texts)))
+    for order in range(1, ORDER + 1):
+        matches = intersections(_ngrams(text, order) for text in texts)
+        smoothing = int(order > 1)
+        precision *= (matches + smoothing) / np.maximum(length - order + 1 + smoothing, 1)
     brevity = np.exp(np.minimum(1 - wanted / np.maximum(length, 1), 0))
     return (brevity * precision ** (1 / ORDER)) @ weights
 

@@ -124,7 +124,7 @@ def _summary(executor: Executor, program: str, result: Result) -> _Outcome:
 
 def _overlap(outcomes: Sequence[_Outcome], voters: np.ndarray) -> np.ndarray:
     """For each outcome, the mean Jaccard similarity of its values to those of the voters."""
-    shared = intersections([outcome.values for outcome in outcomes])
+    shared = intersections(outcome.values for outcome in outcomes)
     sizes = shared.diagonal()
     similarity = shared / np.maximum(sizes + sizes[:, None] - shared, 1)
     return similarity @ np.bincount(voters, minlength=len(outcomes)) / max(len(voters), 1)
