@@ -116,6 +116,7 @@ class Associations:
 
 
 def list_words(analysis: Analysis) -> list[str]:
+    """The words that have a `Meaning`. Through `analysis.derive`, a request works them out only once."""
     return mark_negations(analysis.text)
 
 

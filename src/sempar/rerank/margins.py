@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sempar.rerank.ranking import Pruning, Ranking
-from sempar.rerank.table import Table
+from sempar.rerank.table import Table, fill_blanks
 
 _COVERED = 0.99  # the share of lists for which the costly features' margin must be wide enough
 _LOST = 0.005  # the share of lists whose right pick the search may miss
@@ -19,7 +19,7 @@ def fit_search_margin(ranking: Ranking, table: Table, right: np.ndarray, counts:
     `right` is (rows,), and `counts` (lists,) says how much each list counts.
     """
     scores, picks = table.with_names(["score"]).values[:, 0], ranking.picks(table)
-    gaps = np.nan_to_num(scores[table.starts] - scores[picks]) * right[picks]
+    gaps = fill_blanks(scores[table.starts] - scores[picks]) * right[picks]
     margins = range(_NARROWEST, math.ceil(gaps.max()) + _NARROWEST + 1)
     return next(margin for margin in margins if counts @ (gaps > margin) <= _LOST * counts.sum())
 

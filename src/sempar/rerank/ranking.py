@@ -63,8 +63,8 @@ class Ranking(Settings):
         return np.where(fails & (excess >= 0), scores - excess.clip(0) - 1, scores)
 
     def picks(self, table: Table) -> np.ndarray:
-        """(lists,) the row that each list puts first."""
-        return table.best(self.scores(table))
+        """(lists,) the row that each list puts first, as an answer would, and so after pruning."""
+        return table.best(self.scores(self.prune(table)))
 
     def confidences(
         self, table: Table, wordings: Iterable[Wording] = (), scores: np.ndarray | None = None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sempar.rerank.table import Table
+from sempar.rerank.table import Table, fill_blanks
 
 
 class Scaled:
@@ -12,7 +12,7 @@ class Scaled:
 
     def __init__(self, table: Table, prior: Mapping[str, float]) -> None:
         self.table = table
-        values = np.nan_to_num(table.values)
+        values = fill_blanks(table.values)
         centred = values - (table.total(values) / table.sizes[:, None])[table.owner]
         spread = np.sqrt((centred**2).mean(0))
         varies = spread > 1e-9 * np.abs(values).max(0)

@@ -103,7 +103,7 @@ class Judged:
 
     def picked(self, ranking: Ranking) -> np.ndarray:
         """(lists, statistics) of the candidates that the ranking puts first."""
-        return self.statistics[ranking.picks(ranking.prune(self.table))]
+        return self.statistics[ranking.picks(self.table)]
 
 
 @dataclass(frozen=True)
@@ -160,9 +160,8 @@ class Tuner:
                 known, unseen = data.select(rest), data.select(held)
                 penalty = self._penalty(known.only(*_ANSWERABLE))
                 ranking = self.calibrate(known, self.weigh(known, penalty), columns)
-                pruned = ranking.prune(unseen.table)
-                chosen[held] = rows_of(table.sizes, held)[ranking.picks(pruned)]
-                confidences[held] = ranking.confidences(pruned)
+                chosen[held] = rows_of(table.sizes, held)[ranking.picks(unseen.table)]
+                confidences[held] = ranking.confidences(ranking.prune(unseen.table))
                 for feature, own in columns.items() if ordinary[held].any() else ():
                     others = known.with_names([name for name in table.names if name not in own])
                     ablated[feature] += unseen.only(Kind.ORDINARY).picked(self.weigh(others, penalty)).sum(0)

@@ -19,8 +19,7 @@ def typical_mistakes(language: Language, trained: Trained) -> list[CandidateList
     """
     kinds: dict[Hashable, list[CandidateList]] = {}
     lists, judged = trained.held_out.lists, trained.held_out.judged.only(Kind.ORDINARY)
-    ranking = trained.metadata.ranking
-    rows = ranking.picks(ranking.prune(judged.table))
+    rows = trained.metadata.ranking.picks(judged.table)
     for whole, place, right in zip(lists, rows - judged.table.starts, judged.right[rows], strict=False):
         if right:
             continue
