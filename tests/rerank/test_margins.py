@@ -97,6 +97,11 @@ def test_a_candidate_that_cannot_run_does_not_lead_whatever_its_score():
     assert make_reranker(margin=2).ranking.choose_stand_ins(table).tolist() == [1, 1, 1]
 
 
+def test_the_margin_is_what_a_candidate_gains_on_a_leader_that_can_run():
+    columns = {"score": [0, -20, -22], "verdict": [4, 1, 4], "execution_fails": [1, 0, 0]}
+    assert fit_pruning(make_reranker().ranking, Table.of([columns], [["a", "b", "c"]]), COSTLY).margin == 3
+
+
 @pytest.mark.parametrize(
     ("gaps", "wrong", "margin"),
     [([], 0, 4), ([7.5], 0, 4), ([5.5, 7.5], 0, 6), ([6, 6], 0, 6), ([7.5] * 9, 0, 8), ([7.5] * 9, 9, 4)],

@@ -30,8 +30,8 @@ def fit_pruning(ranking: Ranking, table: Table, costly: Mapping[str, Sequence[st
     That is wider than the leads that they overturn, which are too few to measure. `costly` names each
     feature's columns.
     """
-    pruning, terms = Pruning(columns=costly, margin=0), ranking.terms(table)
-    is_costly = pruning.mark_columns(table)
-    late, leaders = terms[:, is_costly].sum(1), table.best(terms[:, ~is_costly].sum(1))
+    pruning = Pruning(columns=costly, margin=0)
+    late = ranking.terms(table)[:, pruning.mark_columns(table)].sum(1)
+    leaders = table.best(ranking.scores(pruning.blank_costly(table)))
     gains = np.maximum.reduceat(late, table.starts) - late[leaders]
     return Pruning(columns=costly, margin=np.quantile(gains, _COVERED, method="higher"))

@@ -29,6 +29,10 @@ class Pruning(Settings):
         """(names,) whether each column is a costly feature's."""
         return np.array([any(name in own for own in self.columns.values()) for name in table.names], bool)
 
+    def blank_costly(self, table: Table) -> Table:
+        """The table as it is before the costly features have measured anything."""
+        return replace(table, values=np.where(self.mark_columns(table), np.nan, table.values))
+
 
 class Ranking(Settings):
     """A weight for each column. One that was never tuned has no `calibration` and no `threshold`.
@@ -89,8 +93,7 @@ class Ranking(Settings):
         rows = np.arange(len(table.values))
         if self.pruning is None:
             return rows
-        costly = self.pruning.mark_columns(table)
-        scores = self.scores(replace(table, values=np.where(costly, np.nan, table.values)))
+        scores = self.scores(self.pruning.blank_costly(table))
         leaders = table.best(scores)[table.owner]
         return np.where(scores < scores[leaders] - self.pruning.margin, leaders, rows)
 
