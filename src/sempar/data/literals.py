@@ -18,7 +18,7 @@ from sempar.text.words import split_words
 
 _LITERAL = re.compile(
     r"""(?<!\w) (?:[bfru]{1,2})? (?P<mark>'''(?!')|\"\"\"|'|")
-            (?P<string> (?: \\. | (?P=mark){2} | (?!(?P=mark)) [^\\] )*+ ) (?P=mark)
+            (?P<string> (?> \\. | (?P=mark){2} | (?!(?P=mark)) [^\\] )*+ ) (?P=mark)
       | (?<![\w$?.]) (?P<number> [0-9]++(?:\.[0-9]++)? | \.[0-9]++ ) (?!\w)""",
     re.VERBOSE | re.DOTALL,
 )

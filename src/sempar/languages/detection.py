@@ -12,7 +12,7 @@ from sempar.languages.python.fragments import parse_quietly
 from sempar.progress import log
 
 _SAMPLE = 200
-_QUERY = re.compile(r"(?is)(?:\s|--[^\n]*+|/\*.*?\*/)*+(?:select|with|\([\s(]*+select\b.*\bfrom)\b")
+_QUERY = re.compile(r"(?is)(?>\s|--[^\n]*+|/\*.*?\*/)*+(?:select|with|\([\s(]*+select\b.*\bfrom)\b")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 # One form or several side by side, or a sentence with slots marked in it. A query or a command is neither.
 _FORMS = re.compile(r"(?s)\s*+[^\s(\[{]*+\s*+[(\[{].*[)\]}][\s;.]*+\Z|.*?\[[\w.-]++ ?:")

@@ -36,7 +36,7 @@ _MARK = re.compile(
 _NAME = re.compile(
     r"""(?: <function= | <(?:｜DSML｜)?invoke[ ]name=" | function<｜tool▁sep｜> | call: | to=
           | Action:[ ]*+ )? (?:functions\.)?(?P<name>[\w.-]++)
-        (?: "?> | :\d++ | \[CALL_ID\]\w++ | \[ARGS\] | <｜tool▁sep｜> | <\|tool_call_argument_begin\|>
+        (?> "?> | :\d++ | \[CALL_ID\]\w++ | \[ARGS\] | <｜tool▁sep｜> | <\|tool_call_argument_begin\|>
           | <\|(?:channel|constrain|message)\|> | commentary | json | ``` | Action[ ]Input: | \s )*+""",
     re.VERBOSE,
 )
@@ -47,10 +47,10 @@ _TAGGED_ARGUMENT = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _CLOSING = re.compile(r"</(?:｜DSML｜)?(?:function|invoke|tool_call)>")
-_GEMMA_CALL = re.compile(r"""(?<=>call:)[\w.-]++\{(?:<\|"\|>.*?<\|"\|>|[^<"])*+""", re.DOTALL)
+_GEMMA_CALL = re.compile(r"""(?<=>call:)[\w.-]++\{(?><\|"\|>.*?<\|"\|>|[^<"])*+""", re.DOTALL)
 _GEMMA_STRING = re.compile(r"""<\|"\|>(.*?)<\|"\|>|(?<=[{,])\s*+([\w-]++)(?=:)""", re.DOTALL)
 _LIKE_A_CALL = re.compile(r'[\s\[]*+\{\s*+"name"')
-_GAP = re.compile(r"(?:[\s;,]|```(?:json|python)?(?!\w))*+")
+_GAP = re.compile(r"(?>[\s;,]|```(?:json|python)?(?!\w))*+")
 _NAME_KEYS = ("name", "tool_name", "tool", "function")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 _OTHER_KEYS = ("type", "id", "index", "call_id", "tool_call_id")

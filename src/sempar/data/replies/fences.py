@@ -17,7 +17,7 @@ _FENCE = re.compile(r"`{3,}|^ *+~{3,}+(?=[\w +#-]*+\r?$)", re.MULTILINE)
 _MOST_FENCES = 100  # bounds the work on a text that is all fences
 _TAG = re.compile(
     r"""[ \t]*+(?!(?:select|with|match)\s)(?P<name>[a-z][\w+#/-]*+|\{[.a-z][^\n}]{0,80}\})?
-        (?:[ ]++\w++="[^"\n]*+")*+[ \t]*+\r?\n
+        (?>[ ]++\w++="[^"\n]*+")*+[ \t]*+\r?\n
       | [ ]*+(?P<inline>sql|sqlite|mysql|postgresql|python3?|py|prolog|bash|shell|json|text)[ \t]+
       | [ ]*+""",
     re.VERBOSE | re.IGNORECASE,

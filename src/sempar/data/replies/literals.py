@@ -11,7 +11,7 @@ from sempar.languages.base import MAX_PROGRAM_CHARACTERS
 from sempar.languages.json.values import object_of, read
 
 _START = re.compile(r"[A-Za-z_][\w.]*+\(|\{|\[(?![A-Z_/]++\])")  # but no token, such as [/INST]
-_PIECE = re.compile(r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|([\[{(])|([\]})])|(["'])""", re.DOTALL)
+_PIECE = re.compile(r""""(?>\\.|[^"\\])*+"|'(?>\\.|[^'\\])*+'|([\[{(])|([\]})])|(["'])""", re.DOTALL)
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 

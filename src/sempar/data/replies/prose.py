@@ -15,7 +15,7 @@ _LABEL = re.compile(
 _SENTENCE = re.compile(
     r"""(?:\#{2,}+[ ]|\*\*)?(?:[A-ZÀ-Þ][a-zß-ÿ'’]++|I(?:['’][a-z]++)?|A(?=[ ][a-z])|[^\W\x00-\xff]\w*+)
         (?:[,!，、]?[ ]?(?<![\w'’])(?![=(\[]).*)?[.:!?。：]\**+
-      | [A-Z][a-z'’]++(?:[ ][a-z'’]++){2,}+""",
+      | [A-Z][a-z'’]++(?>[ ][a-z'’]++){2,}+""",
     re.VERBOSE,
 )
 _REMARK_MARK = re.compile(r"\"{3}|'{3}|/\*|\*/")  # of a docstring or a long comment

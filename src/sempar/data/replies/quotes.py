@@ -3,7 +3,7 @@
 import re
 
 # An apostrophe straight after a word opens nothing.
-_STRING = re.compile(r"""(?<!\w)[bfru]{0,2}(['"])(?:\\.|(?!\1)[^\\])*+\1""")
+_STRING = re.compile(r"""(?<!\w)[bfru]{0,2}(['"])(?>\\.|(?!\1)[^\\])*+\1""")
 _REACH = 500  # characters of the line on each side
 
 

@@ -19,7 +19,7 @@ _ENDS_THOUGHT = re.compile(
 )
 # What begins and ends a turn, where a server does not take it off.
 _START_TOKEN = re.compile(
-    r"""\s*+(?: <s> | <pad> | <\|(?:START_RESPONSE|begin_of_\w++)\|>
+    r"""\s*+(?> <s> | <pad> | <\|(?:START_RESPONSE|begin_of_\w++)\|>
               | <[\w|]*start[\w|]*>(?:assistant|model)(?:<\|end_header_id\|>)?\n++ )++""",
     re.VERBOSE,
 )

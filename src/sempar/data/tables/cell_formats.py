@@ -8,8 +8,8 @@ from typing import Any
 _LITERAL = r'"[^"]*"|\\.'
 _UNSEEN = re.compile(rf"({_LITERAL})|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].")  # colours, locales and padding
 _NUMBER = re.compile(
-    rf"(?P<before>(?:{_LITERAL}|[^0#?])*+)(?P<whole>[0#,]*+)(?:\.(?P<places>[0#]++))?"
-    rf"(?P<after>(?:{_LITERAL}|[^0#?E/])*+)"
+    rf"(?P<before>(?>{_LITERAL}|[^0#?])*+)(?P<whole>[0#,]*+)(?:\.(?P<places>[0#]++))?"
+    rf"(?P<after>(?>{_LITERAL}|[^0#?E/])*+)"
 )
 _DATE_PART = re.compile(rf"{_LITERAL}|AM/PM|y+|m+|d+|h+|s+", re.IGNORECASE)
 _NAMED = {"yy": "%y", "yyyy": "%Y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}

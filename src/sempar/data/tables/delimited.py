@@ -16,7 +16,7 @@ _SEPARATORS = "\t,;|"
 _SAMPLE_CHARACTERS = 200_000
 _LINE = re.compile(r".*\n|.+")
 _LONG_LINE = re.compile(rf"^.{{{MAX_LINE_CHARACTERS + 1}}}", re.MULTILINE)
-_QUOTED = r'"(?:[^"]++|"")*+"'
+_QUOTED = r'"(?>[^"]++|"")*+"'
 _QUOTED_CELL = re.compile(rf"(?<![^\t\n]){_QUOTED}(?![^\t\n])")
 
 

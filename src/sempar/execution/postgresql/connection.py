@@ -30,9 +30,9 @@ _BEGIN = """
 _LETTER = r"A-Za-z_\x80-\U0010ffff"
 _LEXEME = re.compile(
     rf"""\s+ | --[^\n\r]* | (?P<comment>/\*) | '[^']*'?
-    | [eE]' (?: [^'\\] | \\. | '(?:\s|--[^\n\r]*+)*+' )*+ '?  # The next line's string continues this one.
+    | [eE]' (?> [^'\\] | \\. | '(?>\s|--[^\n\r]*+)*+' )*+ '?  # The next line's string continues this one.
     | \$(?P<tag>(?:[{_LETTER}][{_LETTER}0-9]*+)?)\$ .*? (?:\$(?P=tag)\$|\Z)
-    | (?P<escaped>[uU]&") | "(?P<quoted>(?:[^"]|"")*+)"? | (?P<plain>[{_LETTER}][{_LETTER}0-9$]*|.)""",
+    | (?P<escaped>[uU]&") | "(?P<quoted>(?>[^"]|"")*+)"? | (?P<plain>[{_LETTER}][{_LETTER}0-9$]*|.)""",
     re.VERBOSE | re.ASCII | re.DOTALL,
 )
 _COMMENT_MARK = re.compile(r"/\*|\*/")

@@ -11,7 +11,7 @@ from sempar.execution.python.statements import Call, literal_call, parsed
 from sempar.execution.python.values import shortened, text_of
 
 _LONGEST = 2_000  # characters in a call or a value
-_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
+_STRING = r"""'(?>[^'\\\n]|\\.)*+'|"(?>[^"\\\n]|\\.)*+\""""
 _ATOM = re.compile(rf"{_STRING}|-?\d+(?:\.\d+)?(?:e-?\d+)?(?!\w)|(?i:true|false|none)\b")
 _BRACKETS = re.compile(rf"{_STRING}|([(\[{{])|([)\]}}])")
 _ARITHMETIC = re.compile(r"[ \t]*[-+*/^%][ \t]*[\d(\[]")

@@ -15,7 +15,7 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 # A quote opens a string only at the start of a word and closes it only at the end of one. "'s" opens none.
 _STRING = r"""(?<![\w'"])(?:
-    "(?:[^"\\]|\\.)*+" | '(?!(?i:s|re|m|ll|ve|d|t|em|n)\s|[\s(])(?:[^'\\]|\\.|(?<=\w)'(?=\w))*+(?<!\s)'
+    "(?>[^"\\]|\\.)*+" | '(?!(?i:s|re|m|ll|ve|d|t|em|n)\s|[\s(])(?>[^'\\]|\\.|(?<=\w)'(?=\w))*+(?<!\s)'
 )(?![^\s,;:()\[\]}])"""
 _NAME = r"[^\W\d][\w.-]*+"
 _MARKS = {"round": r"()\[\]", "square": r"\[\]", "call": r"()\[\]{},"}
@@ -24,7 +24,7 @@ _KEYS = {
     "square": "(?!)",
     "call": rf"""{_NAME}\s*+(?:=(?![=>~])|:(?=[\s"'\[{{]))|["']{_NAME}["']\s*+:""",
 }
-_SUBSCRIPT = r"(?:\[(?:[\w,]|\[[\w,]++\])++\])?"  # as in the type List[Event]
+_SUBSCRIPT = r"(?:\[(?>[\w,]|\[[\w,]++\])++\])?"  # as in the type List[Event]
 _LEXEMES = {
     notation: re.compile(
         rf"(?P<key>{_KEYS[notation]}) | (?P<string>{_STRING}) | (?P<mark>[{marks}])"

@@ -31,7 +31,7 @@ from sempar.languages.learned import NUMBER, WHOLE, Learned
 from sempar.records import Example
 from sempar.values.names import Entry
 
-_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"|[^\s"{}\[\],:]+|\S', re.DOTALL)
+_TOKEN = re.compile(r'"((?>[^"\\]|\\.)*+)"|[^\s"{}\[\],:]+|\S', re.DOTALL)
 _LONE_SPACE = re.compile(r"(?<=\S) (?=\S)")
 
 

@@ -24,7 +24,7 @@ _QUOTED = regex.compile(
         (?!{LETTER}) | 「 ([^」]{{1,1000}}) 」""",
     regex.VERBOSE | regex.DOTALL,
 )
-_THOUSANDS = r"\d{1,3}(?:,\d{3})++(?![\d,]\d|\d)(?:\.\d+)?"
+_THOUSANDS = r"\d{1,3}(?>,\d{3})++(?![\d,]\d|\d)(?:\.\d+)?"
 _ATOM = word_pattern(rf"{_THOUSANDS}|\d+(?:\.\d+)?|{LETTER}+")
 _CHUNK = re.compile(r"\S+")
 _NUMBER = re.compile(r"[-+.]?\d")

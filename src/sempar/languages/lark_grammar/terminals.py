@@ -24,7 +24,7 @@ _EDGE = f"(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}])"
 _IN_A_SET = {r"\w": _WORD, r"\W": _OTHER}
 _ALONE = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", r"\b": f"(?:{_EDGE})", r"\B": f"(?!{_EDGE})"}
 _ESCAPE = regex.compile(r"\\.", regex.DOTALL)
-_ESCAPE_OR_SET = regex.compile(r"\\.|\[\^?+\]?+(?:\\.|[^\]\\])*+\]", regex.DOTALL)
+_ESCAPE_OR_SET = regex.compile(r"\\.|\[\^?+\]?+(?>\\.|[^\]\\])*+\]", regex.DOTALL)
 
 
 def _as_in_re(pattern: str) -> str:

@@ -15,7 +15,7 @@ _LEXEME = re.compile(
     rf"""(?P<layout>\s+|%.*|/\*[\s\S]*?\*/)
     |(?P<number>{NUMBER})
     |(?P<word>[^\W\d]\w*)
-    |(?P<quoted>'(?:[^'\\]|''|{ESCAPE})*+'|"(?:[^"\\]|""|{ESCAPE})*+")
+    |(?P<quoted>'(?>[^'\\]|''|{ESCAPE})*+'|"(?>[^"\\]|""|{ESCAPE})*+")
     |(?P<unclosed>(?:['"]|/\*)[\s\S]*)
     |(?P<symbol>[-+*/\\^<>=~:.?@\#&$]+|[!;])
     |(?P<punctuation>\S)""",

@@ -10,7 +10,7 @@ from sempar.languages.python.shapes import Shape, shape, shape_of
 from sempar.languages.python.tokens import indent_lines
 
 _FILE = "<sempar>"
-_START = re.compile(r"(?:[ \t\f]*+(?:#[^\r\n]*+)?[\r\n])*+([ \t]*)(@|\w*)")
+_START = re.compile(r"(?>[ \t\f]*+(?:#[^\r\n]*+)?[\r\n])*+([ \t]*)(@|\w*)")
 _FILLER = "__sempar_filler__"
 
 # By a fragment's first word: the line that must come before it.

@@ -15,7 +15,7 @@ from sempar.text.stems import stems
 from sempar.values.reading import outermost
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'([^'\n]+)'|"([^"\n]+)"|`([^`\n]+)`|“([^“”\n]+)”|‘([^‘’\n]+)’)(?!\w)""")
-_STRING = re.compile(r"""'((?:[^'\\]|\\.|'')*+)'|"((?:[^"\\]|\\.)*+)\"""")
+_STRING = re.compile(r"""'((?>[^'\\]|\\.|'')*+)'|"((?>[^"\\]|\\.)*+)\"""")
 _NUMBER = re.compile(r"(?<![\w$.])\d+(?:\.\d+)?")
 # A capital inside a sentence, or a word spelt as only code is.
 _NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\b(?=\w*(?:_|[a-z][A-Z\d]))[^\W\d]\w+")
